@@ -1,0 +1,1 @@
+"""The on-disk layouts, each mapped onto the vocabulary in model.py."""

@@ -1,0 +1,15 @@
+"""The context_bank layout."""
+
+from ...storage.tree import Tree
+from ..model import Part
+from ..protocols import Layout
+
+
+class ContextBank(Layout):
+    name = "context"
+
+    def read(self, tree: Tree) -> list[Part]:
+        return []
+
+    def paths(self, tree: Tree) -> list[str]:
+        return []

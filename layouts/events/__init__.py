@@ -1,0 +1,15 @@
+"""The events layout."""
+
+from ...storage.tree import Tree
+from ..model import Part
+from ..protocols import Layout
+
+
+class Events(Layout):
+    name = "events"
+
+    def read(self, tree: Tree) -> list[Part]:
+        return []
+
+    def paths(self, tree: Tree) -> list[str]:
+        return []

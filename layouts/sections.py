@@ -1,0 +1,43 @@
+"""Any Markdown file as records, one for each section, so that it can be searched and browsed."""
+
+import re
+
+from ..storage import escaping
+from ..storage.errors import Unreadable
+from ..storage.markdown import Document, hide_private
+from ..storage.tree import Parser, Tree
+from .model import Kind, Part, Record
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def sections(path: str, text: str, kind: Kind = Kind.DOCUMENT, depth: int = 3) -> tuple[Record, ...]:
+    """The sections down to headings of level `depth`. Their ids are `path#heading`."""
+    document = Document(hide_private(text, keep_lines=True))
+    starts = [(h.start, h.title) for h in document.headings if h.level <= depth]
+    starts.insert(0, (document.front_matter_end - 1, path.rpartition("/")[2]))
+    ends = [start for start, _ in starts[1:]] + [len(document.lines)]
+    seen: dict[str, int] = {}
+    records: list[Record] = []
+    for (start, title), end in zip(starts, ends, strict=True):
+        if body := "\n".join(document.lines[start + 1 : end]).strip():
+            anchor = "-".join(re.findall(r"\w+", title.lower()))[:40].rstrip("-") or "section"
+            seen[anchor] = count = seen.get(anchor, 0) + 1
+            name = f"{path}#{anchor}" if count == 1 else f"{path}#{anchor}~{count}"
+            date = _DATE.search(title) or _DATE.search(path)
+            title, body = escaping.from_inline(title), escaping.from_block(body)
+            records.append(Record(name, kind, title, body, path, max(start + 1, 1), date[0] if date else ""))
+    return tuple(records)
+
+
+def document(path: str, text: str) -> Part:
+    """A parser for a file that is only there to be read."""
+    return Part(path, records=sections(path, text))
+
+
+def read_part(tree: Tree, path: str, parser: Parser[Part] = document) -> Part:
+    """The part that a parser makes of a file; for a broken file, a part that names the problem."""
+    try:
+        return tree.parsed(path, parser) or Part(path)
+    except Unreadable as problem:
+        return tree.derived(f"unreadable:{path}", (str(problem),), lambda found=problem: Part.unreadable(found))

@@ -1,0 +1,75 @@
+"""The optional, committed settings in `.memory-bank/bearings.toml`."""
+
+import re
+from dataclasses import dataclass, fields
+
+from ..storage.errors import Unreadable
+from ..storage.tree import Tree
+from .model import Command, Part
+from .protocols import Layout
+from .sections import read_part
+
+PATH = ".memory-bank/bearings.toml"
+
+
+@dataclass(frozen=True)
+class Settings:
+    test_command: str = ""
+    test_timeout: int = 1800
+    memory_root: str = ""
+    project: str = ""
+
+
+def settings(tree: Tree) -> Settings:
+    """The settings; the defaults if the file is absent, or broken, which `orient` and the check then say."""
+    try:
+        return tree.parsed(PATH, _parse) or Settings()
+    except Unreadable:
+        return Settings()
+
+
+def with_setting(text: str, name: str, value: str) -> str:
+    """The file's text with one value set, and all else as it was."""
+    import tomlkit
+
+    _parse(PATH, text)
+    document = tomlkit.parse(text)
+    document[name] = value
+    return document.as_string()
+
+
+class SettingsFile(Layout):
+    name = "settings"
+
+    def read(self, tree: Tree) -> list[Part]:
+        return [read_part(tree, PATH, _part)] if tree.is_file(PATH) else []
+
+    def paths(self, tree: Tree) -> list[str]:
+        return [PATH]
+
+
+def _part(path: str, text: str) -> Part:
+    command = _parse(path, text).test_command
+    return Part(path, commands=(Command(command, path),) if command else ())
+
+
+def _parse(path: str, text: str) -> Settings:
+    import tomllib
+
+    def line_of(name: str) -> int:
+        found = re.search(rf"(?m)^\W*?{re.escape(name)}", text)
+        return text.count("\n", 0, found.end()) + 1 if found else 1
+
+    try:
+        values = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise Unreadable(path, int(line[1]) if line else 1, f"it is not valid TOML: {error}") from None
+    known = {field.name: type(field.default) for field in fields(Settings)}
+    for name, value in values.items():
+        if name not in known:
+            raise Unreadable(path, line_of(name), f"{name!r} is no setting; there are {', '.join(known)}")
+        if type(value) is not known[name] or (known[name] is int and value <= 0):
+            wanted = "text in quotes" if known[name] is str else "a whole number above 0"
+            raise Unreadable(path, line_of(name), f"{name} must be {wanted}")
+    return Settings(**values)

@@ -1,0 +1,1 @@
+"""The meaning: picking, claims, briefing, learning, recall and checks."""

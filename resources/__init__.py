@@ -1,0 +1,1 @@
+"""The memory:// resources, the prompts and their completion."""

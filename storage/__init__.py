@@ -1,0 +1,1 @@
+"""Bytes: the root, locks, transactions, splicing, git, the store and the cache."""

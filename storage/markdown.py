@@ -1,0 +1,159 @@
+"""Guarantee: headings, tables and markers quoted in code are not taken for structure, and a splice changes
+only the lines it names. Line indexes count from 0.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
+_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
+_PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
+HIDDEN = "[private]"
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    title: str
+    start: int
+    """The heading's own line."""
+    end: int
+    """The line after its section: the next heading of its level or above, or the end."""
+
+
+class Document:
+    """The lines of a Markdown file, and which of them are structure."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = text.removesuffix("\n").split("\n") if text else []
+
+    @cached_property
+    def fenced(self) -> frozenset[int]:
+        """The lines of fenced code blocks, with their fences."""
+        if "```" not in self.text and "~~~" not in self.text:
+            return frozenset()
+        tokens = _parser().parse(self.text.replace("\r", " "))
+        return frozenset(n for t in tokens if t.type == "fence" and t.map for n in range(*t.map))
+
+    @cached_property
+    def front_matter_end(self) -> int:
+        """The line after a closed, leading `---` block; 0 if there is none."""
+        if not self.lines or self.lines[0].rstrip() != "---":
+            return 0
+        return next((n + 1 for n in range(1, len(self.lines)) if self.lines[n].rstrip() == "---"), 0)
+
+    @cached_property
+    def headings(self) -> tuple[Heading, ...]:
+        found: list[tuple[int, str, int]] = []
+        for index in range(self.front_matter_end, len(self.lines)):
+            line = self.lines[index]
+            if "#" in line[:4] and (match := _HEADING.match(line)) and index not in self.fenced:
+                title = (match[2] or "").strip()
+                bare = title.rstrip("#")
+                found.append((len(match[1]), bare.rstrip() if bare.endswith(" ") else title, index))
+        ends = [len(self.lines)] * 7
+        headings: list[Heading] = []
+        for level, title, index in reversed(found):
+            headings.append(Heading(level, title, index, ends[level]))
+            ends[level:] = [index] * (7 - level)
+        return tuple(reversed(headings))
+
+    def heading(self, pattern: str, level: int | None = None) -> Heading | None:
+        """The first heading whose title starts with a regular expression, in any letter case."""
+        wanted = re.compile(pattern, re.I)
+        return next((h for h in self.headings if level in (None, h.level) and wanted.match(h.title)), None)
+
+    def prose(self, index: int) -> str:
+        """A line with its code blanked out, so that columns stay where they are."""
+        return "" if index in self.fenced else without_code(self.lines[index])
+
+    def body(self, heading: Heading) -> str:
+        return "\n".join(self.lines[heading.start + 1 : heading.end]).strip("\n")
+
+    def content_end(self, start: int, end: int) -> int:
+        """The line after the last one in a range that is not blank: where a row is added."""
+        while end > start and not self.lines[end - 1].strip():
+            end -= 1
+        return end
+
+    def spliced(self, edits: Iterable[tuple[int, int, Sequence[str]]]) -> str:
+        """The text with each `(start, end, lines)` range replaced. Ranges must not overlap."""
+        lines = list(self.lines)
+        unterminated = bool(self.text) and not self.text.endswith("\n")
+        for start, end, new in reversed(sorted(edits, key=lambda edit: edit[:2])):
+            unterminated &= start < len(self.lines)
+            lines[start:end] = new
+        return "\n".join(lines) + ("" if unterminated or not lines else "\n")
+
+
+def without_code(line: str) -> str:
+    """A line with its code spans blanked out."""
+    return _CODE_SPAN.sub(lambda span: " " * len(span[0]), line) if "`" in line else line
+
+
+def cells(row: str) -> list[str]:
+    """The trimmed cells of a table row, still escaped."""
+    inner = row.strip().removeprefix("|")
+    if inner.endswith("|") and not inner.endswith("\\|"):
+        inner = inner[:-1]
+    return [cell.strip() for cell in (re.split(r"(?<!\\)\|", inner) if "\\|" in inner else inner.split("|"))]
+
+
+def hide_private(text: str, *, keep_lines: bool = False) -> str:
+    """The text without its `<private>` spans; one that is not closed runs to the end."""
+    pieces: list[str] = []
+    position = 0
+    for start, end in _private_spans(text):
+        pieces += [text[position:start], HIDDEN, "\n" * text.count("\n", start, end) if keep_lines else ""]
+        position = end or len(text)
+    return "".join([*pieces, text[position:]]) if pieces else text
+
+
+def close_private(text: str) -> str:
+    """The text with an open `<private>` span closed, so that it cannot swallow what is stored after it."""
+    return f"{text}</private>" if any(end is None for _, end in _private_spans(text)) else text
+
+
+def _private_spans(text: str) -> list[tuple[int, int | None]]:
+    if "<" not in text or not _PRIVATE_TAG.search(text):
+        return []
+    document = Document(text)
+    spans: list[tuple[int, int | None]] = []
+    start, depth, offset = 0, 0, 0
+    quoted: int | None = None
+    for index, line in enumerate(document.lines):
+        for tag in _PRIVATE_TAG.finditer(line):
+            if not tag[1]:
+                # In code, a lone tag is quoted syntax, but a closed span in a fenced block is still a secret.
+                if document.prose(index)[tag.start() : tag.end()].strip():
+                    start, depth = (start if depth else offset + tag.start()), depth + 1
+                elif not depth:
+                    quoted = offset + tag.start()
+            elif depth:
+                depth -= 1
+                if not depth:
+                    spans.append((start, offset + tag.end()))
+                    quoted = None
+            elif quoted is not None:
+                if text[quoted : offset + tag.start()].partition(">")[2].strip("`.…/ \n"):
+                    spans.append((quoted, offset + tag.end()))
+                quoted = None
+        if index not in document.fenced:
+            quoted = None
+        offset += len(line) + 1
+    return [*spans, (start, None)] if depth else spans
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # HTML blocks are off because a marker comment directly above a fence would swallow it.
+    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join", "lheading", "reference"])

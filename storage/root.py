@@ -1,0 +1,141 @@
+"""Guarantee: a project is found without creating anything or starting a process, or is refused by name."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from .errors import Refusal
+
+_HOW_TO_NAME = "Name the project's folder with the `root` argument, `--root` or BEARINGS_ROOT."
+_MEMORY_SIGNS = (
+    ".bearings",
+    ".memory-bank",
+    "memory-bank",
+    "docs/build/LEDGER.md",
+    "docs/implementation-memory.md",
+    "memory/schema/memory-event.schema.json",
+)
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a project lies. `root` is below `top` for a subproject of a monorepo."""
+
+    root: Path
+    top: Path
+    git_dir: Path | None = None
+    common_dir: Path | None = None
+
+    @cached_property
+    def prefix(self) -> str:
+        """The root as git names it from the worktree top: empty, or ending in a slash."""
+        return "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
+
+    @cached_property
+    def state(self) -> Path:
+        """The uncommitted folder that holds the lock, the journal, the store and the cache."""
+        return self.common_dir / "bearings" if self.common_dir else self.root / ".bearings"
+
+    def make_state(self) -> None:
+        """Create the state folder; outside git it ignores itself."""
+        self.state.mkdir(exist_ok=True)
+        ignore = self.state / ".gitignore"
+        if self.common_dir is None and not ignore.exists():
+            ignore.write_text("*\n", encoding="utf-8")
+
+    def can_keep_state(self) -> bool:
+        """Whether a read may use the state folder, which it must not create in the work tree."""
+        if self.common_dir is None:
+            return self.state.is_dir()
+        try:
+            self.make_state()
+        except OSError:
+            return False
+        return True
+
+
+def to_path(name: str) -> Path:
+    """A folder given as a path or a `file:` URI. A name that exists as written wins over its decoding."""
+    from urllib.parse import unquote
+
+    if "\0" in name:
+        raise Refusal(f"A folder name cannot hold a NUL character. {_HOW_TO_NAME}")
+    is_uri = name[:5].lower() == "file:"
+    written = re.sub(r"(?i)^file:(//(localhost)?(?=/))?", "", name)
+    spellings = [unquote(written), written] if is_uri else [written, unquote(written)]
+    if os.name == "nt":
+        spellings = [re.sub(r"^/(?=[A-Za-z]:)", "", spelling) for spelling in spellings]
+    paths = [os.path.expanduser(spelling) for spelling in spellings]
+    return Path(next((path for path in paths if os.path.isdir(path)), paths[0]))
+
+
+def named(name: str | Path) -> Location:
+    """The project in a folder that somebody named. Inside git, the walk up applies as it does elsewhere."""
+    folder = to_path(name) if isinstance(name, str) else name
+    if not os.path.isdir(folder):
+        raise Refusal(f"The root {str(name)!r} is not a folder. {_HOW_TO_NAME}")
+    folder = folder.resolve()
+    found = _walk_up(folder)
+    return found if found and found.git_dir else Location(folder, folder)
+
+
+def discover(start: Path) -> Location:
+    """The project around a folder that nobody chose, such as the working directory."""
+    found = _walk_up(start.resolve())
+    if found is None:
+        raise Refusal(f"No project here: {start} is in no git worktree and holds no memory. {_HOW_TO_NAME}")
+    return found
+
+
+def worktrees(location: Location) -> list[Path]:
+    """The tops of the worktrees that git lists for this repository and that still exist."""
+    common = location.common_dir
+    if common is None:
+        return [location.top]
+    tops = {location.top}
+    if common.name == ".git":
+        tops.add(common.parent)
+    linked = common / "worktrees"
+    for name in os.listdir(linked) if linked.is_dir() else ():
+        pointer = _pointer(linked / name / "gitdir")
+        if pointer and pointer.exists():
+            tops.add(pointer.parent)
+    return sorted(tops)
+
+
+def _walk_up(start: Path) -> Location | None:
+    # A home folder under git (dotfiles) is not the project of everything below it.
+    home = Path(os.path.expanduser("~"))
+    nearest: Path | None = None
+    for folder in (start, *start.parents):
+        if folder in (home, folder.parent):
+            break
+        if nearest is None and _holds_memory(folder):
+            nearest = folder
+        if git_dir := _git_dir(folder):
+            common = _pointer(git_dir / "commondir") or git_dir
+            return Location(nearest or folder, folder, git_dir, common)
+    return Location(nearest, nearest) if nearest else None
+
+
+def _holds_memory(folder: Path) -> bool:
+    if any(os.path.lexists(f"{folder}/{sign}") for sign in _MEMORY_SIGNS):
+        return True
+    homes = (folder / name for name in ("specs", "epics") if os.path.isdir(f"{folder}/{name}"))
+    return any(next(home.glob("*/domain-memory.yaml"), None) for home in homes)
+
+
+def _git_dir(folder: Path) -> Path | None:
+    dot_git = folder / ".git"
+    git_dir = dot_git if os.path.isdir(dot_git) else _pointer(dot_git, "gitdir:")
+    return git_dir if git_dir and os.path.exists(git_dir / "HEAD") else None
+
+
+def _pointer(file: Path, label: str = "") -> Path | None:
+    try:
+        target = os.fsdecode(file.read_bytes()).removeprefix(label).strip()
+    except OSError:
+        return None
+    return (file.parent / target).resolve()

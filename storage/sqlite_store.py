@@ -1,0 +1,134 @@
+"""Guarantee: the worktrees of one repository share a durable store, and a damaged one is set aside."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager, suppress
+
+from . import database
+from .errors import StoreDown
+from .root import Location
+from .store import SCHEMA_VERSION, Backend, News, Row
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS entries (
+    project TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT, number INTEGER NOT NULL,
+    PRIMARY KEY (project, kind, key)
+);
+CREATE INDEX IF NOT EXISTS entries_by_number ON entries (project, number);
+"""
+
+
+class SqliteBackend(Backend):
+    """`store.sqlite` in the state folder. A read never creates it."""
+
+    def __init__(self, location: Location, clock: Callable[[], float] = time.time) -> None:
+        self._path = location.state / "store.sqlite"
+        self._project = location.prefix
+        self._clock = clock
+        self._connection: sqlite3.Connection | None = None
+        self._identity: int | None = None
+        self._epoch = ""
+        self._writing = False
+
+    def fetch(self, epoch: str, after: int) -> News:
+        try:
+            return self._fetch(epoch, after)
+        except sqlite3.Error as error:
+            if self._writing or not database.is_damaged(error):
+                raise self._down(error) from None
+            self.close()  # The next write, which holds the lock, sets it aside.
+            return News("", 0, self._clock(), (), whole=True)
+
+    @contextmanager
+    def exclusive(self) -> Generator[None]:
+        try:
+            connection = self._begin()
+        except (sqlite3.Error, OSError) as error:
+            raise self._down(error) from None
+        self._writing = True
+        try:
+            yield
+        finally:
+            self._writing = False
+            with suppress(sqlite3.Error):
+                connection.rollback()
+
+    def commit(self, rows: Sequence[Row], number: int) -> None:
+        assert self._connection is not None
+        try:
+            values = [(self._project, *row, number) for row in rows]
+            self._connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", values)
+            self._connection.commit()
+        except sqlite3.Error as error:
+            raise self._down(error) from None
+
+    def describe(self) -> str:
+        return f"SQLite at {self._path}"
+
+    def scrub(self) -> None:
+        if self._connection:
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._identity = None, None
+
+    def _fetch(self, epoch: str, after: int) -> News:
+        if not self._writing and not self._path.exists():
+            self.close()
+            return News("", 0, self._clock(), (), whole=bool(epoch))
+        connection = self._connection if self._writing and self._connection else self._open()
+        whole = epoch != self._epoch
+        after = 0 if whole else after
+        query = "SELECT kind, key, value, number FROM entries WHERE project = ? AND number > ? ORDER BY number"
+        rows = connection.execute(query, (self._project, after)).fetchall()
+        number = rows[-1][3] if rows else after
+        return News(self._epoch, number, self._clock(), [Row(*row[:3]) for row in rows], whole)
+
+    def _begin(self) -> sqlite3.Connection:
+        try:
+            connection = self._open()
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            if not database.is_damaged(error):
+                raise
+            self._set_aside()
+            connection = self._open()
+            connection.execute("BEGIN IMMEDIATE")
+        return connection
+
+    def _open(self) -> sqlite3.Connection:
+        identity = database.identity(self._path)
+        if self._connection and identity == self._identity:
+            return self._connection
+        self.close()
+        if identity is None:
+            database.remove(self._path)  # WAL files of a deleted store would be taken for this one's.
+        self._connection = connection = database.connect(self._path, _SCHEMA, durable=True)
+        meta = dict(connection.execute("SELECT name, value FROM meta").fetchall())
+        if not meta:
+            first = ("schema", str(SCHEMA_VERSION), "epoch", os.urandom(8).hex())
+            connection.execute("INSERT OR IGNORE INTO meta VALUES (?, ?), (?, ?)", first)
+            meta = dict(connection.execute("SELECT name, value FROM meta").fetchall())
+        if int(meta["schema"]) > SCHEMA_VERSION:
+            self.close()
+            raise StoreDown(f"The store {self._path} has schema {meta['schema']}. Upgrade Bearings to use it.")
+        self._identity, self._epoch = database.identity(self._path), meta["epoch"]
+        return connection
+
+    def _set_aside(self) -> None:
+        self.close()
+        with suppress(OSError):
+            os.replace(self._path, f"{self._path}.damaged")
+            database.remove(self._path)
+
+    def _down(self, error: Exception) -> StoreDown:
+        if isinstance(error, sqlite3.Error) and database.is_damaged(error):
+            self._set_aside()
+            return StoreDown("The store was damaged and has been set aside. Nothing was written; call again.")
+        return StoreDown(f"The store {self._path} cannot be used: {error}. Mend that, then call again.")

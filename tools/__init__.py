@@ -1,0 +1,1 @@
+"""The tools: arguments in, one call down, text out."""
