@@ -1,0 +1,139 @@
+"""The events contract, as check rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ...storage.errors import Unreadable
+from ...storage.revision import History
+from ...storage.tree import Tree, join
+from ..checking import Fault, RuleSet
+from ..model import Finding, Severity
+from ..requests import Check, Report
+from . import digest, folders
+from .event import Event, Invalid, parse
+
+_REBUILD = "Run `bearings events build`, or maintain with action=rebuild."
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One events folder, as it is checked."""
+
+    folder: str
+    events: Sequence[folders.Filed]
+    broken: Sequence[Unreadable]
+    project: str = ""
+    digest: bytes | None = None
+
+
+CONTENTS = RuleSet[Survey]()
+CHANGES = RuleSet[History]()
+
+
+@CONTENTS.rule("EVENT-SCHEMA", Severity.ERROR, "Mend the file, or move it out of the events folder.")
+def valid(survey: Survey) -> Iterator[Fault]:
+    """Every `.json` file is a valid event, and the schema file is a JSON Schema."""
+    return (Fault(problem.path, problem.line, problem.reason) for problem in survey.broken)
+
+
+@CONTENTS.rule("EVENT-PROJECT", Severity.ERROR, "Set `project` to the name in the schema file.")
+def same_project(survey: Survey) -> Iterator[Fault]:
+    """`project` equals the `const` in the schema file, where there is one."""
+    for filed in survey.events:
+        if survey.project and filed.event.project != survey.project:
+            message = (
+                f"its project is {filed.event.project[:80]!r}, but the schema requires {survey.project!r}"
+            )
+            yield Fault(filed.path, 1, message, filed.event.id)
+
+
+@CONTENTS.rule("EVENT-PATH", Severity.ERROR, "Move the file there.")
+def well_filed(survey: Survey) -> Iterator[Fault]:
+    """The folders and the file name match the event's time and id."""
+    for filed in survey.events:
+        if filed.path != (wanted := join(survey.folder, filed.event.name)):
+            yield Fault(filed.path, 1, f"its time and id put it at {wanted}", filed.event.id)
+
+
+@CONTENTS.rule("EVENT-DUPLICATE", Severity.ERROR, "Remove the copy, or give it an id of its own.")
+def unique(survey: Survey) -> Iterator[Fault]:
+    """No two events have the same id."""
+    first: dict[str, str] = {}
+    for filed in sorted(survey.events, key=lambda filed: filed.path):
+        if (other := first.setdefault(filed.event.id, filed.path)) != filed.path:
+            yield Fault(filed.path, 1, f"it has the same id as {other}", filed.event.id)
+
+
+@CONTENTS.rule("EVENT-DIGEST", Severity.ERROR, _REBUILD)
+def digest_fresh(survey: Survey) -> Iterator[Fault]:
+    """A generated digest is exactly what the events render to."""
+    events = (filed.event for filed in survey.events)
+    if survey.digest is not None and (cause := digest.staleness(survey.digest, events)):
+        yield Fault(folders.DIGEST, 1, cause)
+
+
+@CHANGES.rule(
+    "EVENT-FROZEN", Severity.ERROR, "Restore it and add a correction, unless it had to be forgotten."
+)
+def append_only(history: History) -> Iterator[Fault]:
+    """A committed event is never edited or deleted."""
+    kept = tuple(f"{folder}/" for folder in folders.present(history.before))
+    for path in history.changed:
+        if path.startswith(kept) and path.endswith(".json") and path in history.before.blobs:
+            # Mending a file that was never a valid event, or was misfiled, rewrites no history.
+            old = history.before.parse_bytes(path, parse)
+            if isinstance(old, Event) and path.endswith(old.name):
+                what = "edited" if path in history.after.blobs else "deleted"
+                yield Fault(path, 1, f"the event was {what}", old.id)
+
+
+def survey(tree: Tree, folder: str) -> Survey:
+    events, broken = folders.load(tree, folder)
+    try:
+        return Survey(folder, events, broken, folders.required_project(tree) * (folder == folders.STANDARD))
+    except Unreadable as problem:
+        return Survey(folder, events, [problem, *broken] if folder == folders.STANDARD else broken)
+
+
+def refuse_faults(survey: Survey) -> None:
+    if findings := sorted(CONTENTS.run(survey), key=lambda finding: finding.path):
+        lines = [f"{f.path}:{f.line}: {f.message}. {f.mend}" for f in findings[:_SHOWN]]
+        more = [f"… and {len(findings) - _SHOWN} more."] * (len(findings) > _SHOWN)
+        raise Invalid("\n".join(["The events break their contract, so nothing was written.", *lines, *more]))
+
+
+def run(tree: Tree, check: Check) -> Report | None:
+    if check.history:
+        return _run_on_changes(check.history)
+    if check.mode != "tree":
+        return None
+    if folders.present(tree) or folders.has_digest(tree):
+        return _run_on_tree(tree)
+    message = f"there are no events, here or in {folders.DEFAULT}"
+    absent = Finding(
+        "EVENT-SCHEMA", Severity.ERROR, folders.STANDARD, 1, message, "Check the project's root."
+    )
+    return Report((absent,)) if check.named else None
+
+
+def _run_on_tree(tree: Tree) -> Report:
+    home = folders.home(tree)
+    surveys = [survey(tree, folder) for folder in dict.fromkeys([home, *folders.present(tree)])]
+    if folders.has_digest(tree):
+        surveys[0] = replace(surveys[0], digest=tree.raw(folders.DIGEST))
+    findings = sorted((f for one in surveys for f in CONTENTS.run(one)), key=lambda finding: finding.path)
+    return Report(tuple(findings), {"events": sum(len(one.events) + len(one.broken) for one in surveys)})
+
+
+def _run_on_changes(history: History) -> Report | None:
+    ours = (f"{folders.STANDARD}/", f"{folders.DEFAULT}/", folders.DIGEST, folders.SCHEMA)
+    changed = {path for path in history.changed if path.startswith(ours)}
+    if not changed or not (folders.present(history.before) or folders.present(history.after)):
+        return None
+    new = (
+        finding
+        for finding in _run_on_tree(history.after).findings
+        if finding.path in (*changed, folders.DIGEST) or finding.message.endswith(tuple(changed))
+    )
+    return Report((*CHANGES.run(history), *new), {"event files changed": len(changed)})

@@ -1,0 +1,91 @@
+"""Adding and removing events, with the digest kept fresh where there is one."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ... import templates
+from ...storage.errors import Refusal, Unreadable
+from ...storage.tree import Tree
+from ..model import Record
+from ..requests import Entry, Write
+from ..settings import settings
+from . import digest, folders
+from .records import to_event
+
+
+def add(write: Write, entry: Entry) -> str:
+    folder = folders.home(write.files)
+    timed = replace(entry, at=entry.at or f"{write.now.isoformat(timespec='milliseconds')[:23]}Z")
+    event = to_event(timed, project_name(write.files, folder), sequence=len(write.files.changes()))
+    path = f"{folder}/{event.name}"
+    if not write.files.is_file(path):
+        write.files.write_bytes(path, event.encoded())
+        refresh_digest(write)
+    elif not entry.id:
+        raise Refusal(f"{path} exists, and an event is never replaced. Call again.")
+    return event.id
+
+
+def forget(write: Write, record: Record) -> None:
+    write.files.delete(record.path)
+    refresh_digest(write)
+
+
+def refresh_digest(write: Write) -> None:
+    if folders.has_digest(write.files):
+        _write_digest(write)
+
+
+def rebuild(write: Write) -> None:
+    """Write the digest, provided that every event keeps the contract."""
+    from .checks import refuse_faults, survey
+
+    if write.files.exists(folders.DIGEST) and not folders.has_digest(write.files):
+        raise Refusal(
+            f"{folders.DIGEST} lacks the digest's header, so a person wrote it and it is not replaced. "
+            "Move it away, then call again."
+        )
+    refuse_faults(survey(write.files, folders.home(write.files)))
+    _write_digest(write)
+
+
+def init(write: Write) -> None:
+    """Start the standard layout, leaving whatever exists as it is."""
+    names = {filed.event.project for filed in folders.load(write.files, folders.STANDARD)[0]}
+    project = names.pop() if len(names) == 1 else folders.STANDARD_PROJECT
+    write.files.create(folders.SCHEMA, _schema(project))
+    write.files.make_folder(folders.STANDARD)
+    if not write.files.exists(folders.DIGEST):
+        _write_digest(write)
+    elif not folders.has_digest(write.files):
+        write.said.append(
+            f"{folders.DIGEST} was written by a person, so there is no digest until it is moved."
+        )
+
+
+def project_name(tree: Tree, folder: str) -> str:
+    """The `project` of a new event. It is the same in every worktree."""
+    if folder == folders.STANDARD:
+        with suppress(Unreadable):
+            return folders.required_project(tree) or folders.STANDARD_PROJECT
+        return folders.STANDARD_PROJECT
+    common = tree.location.common_dir
+    main = (common.parent if common.name == ".git" else common) if common else tree.location.root
+    name = main.name.removesuffix(".git").encode(errors="replace").decode()
+    return settings(tree).project or name or "project"
+
+
+def _schema(project: str) -> str:
+    import json
+
+    return templates.render("events/memory-event.schema.json", project=json.dumps(project))
+
+
+def _write_digest(write: Write) -> None:
+    events, broken = folders.load(write.files, folders.home(write.files))
+    write.files.write_bytes(folders.DIGEST, digest.render(filed.event for filed in events))
+    if (
+        broken
+        and (line := f"{folders.DIGEST} leaves out what is not a valid event: {broken[0]}") not in write.said
+    ):
+        write.said.append(line)
