@@ -128,6 +128,8 @@ class Record:
     """An idea, deferral or checklist entry that is still owed."""
     marks: Status | None = None
     """The status that it gives `item`, for a layout whose files have no word for it."""
+    priority: str = ""
+    """An idea's, in the layout's own word."""
 
     def __post_init__(self) -> None:
         _hide(self, "title", "text", "tags")
