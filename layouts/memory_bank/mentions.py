@@ -1,0 +1,46 @@
+"""What a Markdown file of the bank mentions: ids, other files and successors."""
+
+import re
+from dataclasses import dataclass
+
+from ...storage.markdown import Document
+from . import front_matter, prose
+
+ID = re.compile(r"(?<![\w-])(I|ADR)-(\d{1,6})(?!\d)")
+_PATH = re.compile(
+    r"(?<![\w/.-])(?:\./|\.memory-bank/)?((?:plans|notes|reports|experiments)/[\w./+-]{1,250}\.md)\b"
+)
+
+
+@dataclass(frozen=True)
+class Mentions:
+    ids: frozenset[tuple[str, int]]
+    paths: tuple[tuple[int, str], ...]
+    """Each path in the bank, with the line that first names it."""
+    superseded: tuple[tuple[int, str], ...]
+    """The inside of each SUPERSEDED tag, with its line."""
+    unclosed_front_matter: bool
+    lines: int
+
+
+def ids_in(text: str) -> frozenset[tuple[str, int]]:
+    return frozenset((sequence, int(number)) for sequence, number in ID.findall(text))
+
+
+def parse(path: str, text: str) -> Mentions:
+    document = prose.visible(text)
+    paths: dict[str, int] = {}
+    tags: list[tuple[int, str]] = []
+    for index, line in enumerate(document.lines):
+        if ".md" in line and not line.startswith("<!--") and index not in document.fenced:
+            for found in _PATH.findall(line):
+                paths.setdefault(found, index + 1)
+        if "[SUPERSEDED" in line:
+            tags += [(index + 1, tag) for tag in prose.SUPERSEDED.findall(document.prose(index))]
+    return Mentions(
+        ids_in(text),
+        tuple((line, found) for found, line in paths.items()),
+        tuple(tags),
+        front_matter.is_unclosed(Document(text)),
+        text.count("\n"),
+    )

@@ -1,0 +1,111 @@
+"""Text on its way into the bank's Markdown, and back out of it."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any, cast
+
+from ...storage import escaping
+from ...storage.markdown import Document, close_private, hide_private, without_code
+from .. import annotation
+
+SUPERSEDED = re.compile(r" ?\[SUPERSEDED:([^\]\n]{0,400})\]")
+BULLET = r"(?:[-*+]|\d{1,3}[.)])[ \t]+"
+DETAILS = ("agent", "at", "branch", "item", "supersedes", "cites")
+"""What an entry may carry that no file of the bank has a field for."""
+
+_DATE = re.compile(r"(?<!\d)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+_DEFINITION = re.compile(rf"{BULLET}(?:[*`]*(?:I|ADR|REQ)-|\[|[🔄⏸⛔])")
+_LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^()\s]{0,400}\)")
+
+
+def paragraphs(text: str) -> str:
+    """Text to stand as paragraphs, defining nothing and hiding nothing that follows it."""
+    return _sealed(escaping.block(text, _DEFINITION))
+
+
+def one_line(text: str) -> str:
+    """Text to stand in a heading or a list entry."""
+    return _sealed(re.sub(r"#\Z", "&#35;", escaping.inline(text)))
+
+
+def labelled(label: str, text: str) -> list[str]:
+    """The lines of a `**Label:** text` field."""
+    body = paragraphs(text)
+    if "\n" in body or body.startswith(("\\", "- ")):
+        return [f"**{label}:**", *body.split("\n")]
+    return [f"**{label}:** {body}"]
+
+
+def visible(text: str) -> Document:
+    """The document without its private spans. Its lines are numbered as those of the file."""
+    return Document(hide_private(text, keep_lines=True))
+
+
+def body_of(lines: Iterable[str]) -> tuple[str, Mapping[str, Any]]:
+    """The text that was stored in these lines, and their annotation, which other tools may write below."""
+    kept: list[str] = []
+    details: Mapping[str, Any] = {}
+    for line in lines:
+        if is_annotation(line):
+            details = annotation.split(line.strip())[1]
+            if kept and not kept[-1].strip():
+                kept.pop()
+        else:
+            kept.append(line)
+    return escaping.from_block("\n".join(kept).strip()), details
+
+
+def is_annotation(line: str) -> bool:
+    return line.startswith("<!-- bearings {") and line.rstrip().endswith("-->")
+
+
+def texts(value: object) -> tuple[str, ...]:
+    """The texts in a list from an annotation or from front matter, which anyone may have edited."""
+    values = cast(list[object], value) if isinstance(value, list) else [value]
+    return tuple(one for one in values if isinstance(one, str) and one)
+
+
+def gist(markdown: str, length: int) -> str:
+    """Markdown as one plain line, cut at a word."""
+    words = " ".join(escaping.from_block(_LINK.sub(r"\1", markdown[: length * 20])).replace("**", "").split())
+    if len(words) <= length:
+        return words
+    cut = words[:length].rsplit(" ", 1)[0] if " " in words[length // 2 : length] else words[: length - 1]
+    return cut.rstrip(" ,;:—–-+·(") + "…"
+
+
+def date_in(text: str) -> str:
+    """The first real date in the text, as YYYY-MM-DD."""
+    for found in _DATE.finditer(text):
+        try:
+            return date(*map(int, found.groups())).isoformat()
+        except ValueError:
+            continue
+    return ""
+
+
+def successor(line: str) -> str:
+    """What a line's SUPERSEDED tag points to."""
+    tag = SUPERSEDED.search(without_code(line)) if "[SUPERSEDED" in line else None
+    return re.split("->|→", tag[1])[-1].strip() if tag else ""
+
+
+def fingerprint(*parts: str, length: int = 6) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
+
+
+class Distinct:
+    """Gives a repeated id a `~2`, so that each of the things that share it can still be named."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, int] = {}
+
+    def __call__(self, name: str) -> str:
+        self._seen[name] = count = self._seen.get(name, 0) + 1
+        return name if count == 1 else f"{name}~{count}"
+
+
+def _sealed(escaped: str) -> str:
+    return close_private(escaped.replace("[SUPERSEDED:", "&#91;SUPERSEDED:"))
