@@ -119,7 +119,7 @@ def _text_faults(key: str, text: str) -> Iterator[str]:
     if not text:
         yield f"{key} is empty"
     elif key in LENGTHS and units(text) > LENGTHS[key]:
-        yield f"{key} has {units(text):,} characters (an emoji counts twice), past the limit of {LENGTHS[key]:,}"
+        yield f"{key} has {units(text):,} characters (UTF-16 units), past the limit of {LENGTHS[key]:,}"
     elif key == "id" and not ID.fullmatch(text):
         yield "id must be a lower-case UUIDv7"
     elif key == "created_at" and not _is_time(text):

@@ -1,0 +1,75 @@
+"""What must hold of an ADR folder. The build layout checks its own index and revisit triggers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...storage.tree import Tree
+from ..build_root import adr_folder
+from ..checking import Fault, RuleSet, added_errors
+from ..model import Finding, Severity
+from ..requests import Check, Report
+from . import folders, index
+from .folders import Folder
+
+
+@dataclass(frozen=True)
+class Subject:
+    tree: Tree
+    folder: Folder
+
+
+RULES = RuleSet[Subject]()
+
+
+@RULES.rule(
+    "ADR-DUPLICATE", Severity.ERROR, "Give the newer one the next free number, in its name and title."
+)
+def unique(subject: Subject) -> Iterator[Fault]:
+    """No two ADRs have the same number."""
+    for decision in subject.folder.decisions:
+        if (first := subject.folder.by_number[decision.number]) is not decision:
+            message = f"{decision.record.id} is also the number of {first.record.path}"
+            yield Fault(decision.record.path, 1, message, decision.record.id)
+
+
+@RULES.rule("ADR-SUCCESSOR", Severity.WARNING, "Correct the number, or merge the branch that has that ADR.")
+def successor_exists(subject: Subject) -> Iterator[Fault]:
+    """A superseded ADR names one that exists."""
+    for decision in subject.folder.decisions:
+        if decision.successor is not None and decision.successor not in subject.folder.by_number:
+            message = f"it is superseded by ADR {decision.successor}, which is not in {subject.folder.path}"
+            yield Fault(decision.record.path, 1, message, decision.record.id)
+
+
+@RULES.rule("ADR-INDEX", Severity.ERROR, "Call maintain with action=rebuild.")
+def index_fresh(subject: Subject) -> Iterator[Fault]:
+    """A generated index lists the ADRs as they are."""
+    tree, folder = subject.tree, subject.folder.path
+    if folder != adr_folder(tree) and index.is_generated(tree, folder):
+        text = tree.text(index.index_path(folder), conflicts_ok=True)
+        if text != index.render_index(tree, folder):
+            old_style = text == index.render_index(tree, folder, legacy=True)
+            message = "the index is in an older style" if old_style else "the index is out of date"
+            yield Fault(
+                index.index_path(folder), 1, message, severity=Severity.WARNING if old_style else None
+            )
+
+
+def run(tree: Tree, check: Check) -> Report | None:
+    if history := check.history:
+        ours = tuple(f"{folder.path}/" for folder in folders.present(history.after))
+        changed = [path for path in history.changed if path.startswith(ours)]
+        if not changed:
+            return None
+        added = added_errors(_findings(history.before), _findings(history.after))
+        return Report(tuple(added), {"ADR files changed": len(changed)})
+    if check.mode != "tree":
+        return None
+    if found := folders.present(tree):
+        return Report(tuple(_findings(tree)), {"ADRs": sum(len(folder.decisions) for folder in found)})
+    absent = Finding("ADR-INDEX", Severity.ERROR, folders.DEFAULT, 1, "there are no ADRs", "Check the root.")
+    return Report((absent,)) if check.named else None
+
+
+def _findings(tree: Tree) -> list[Finding]:
+    return [finding for folder in folders.present(tree) for finding in RULES.run(Subject(tree, folder))]
