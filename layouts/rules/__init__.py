@@ -1,15 +1,72 @@
-"""The rules layout."""
+"""Implementation memory: a small, capped file of rules on how to build better next time."""
 
+from collections.abc import Sequence
+
+from ...storage.errors import Refusal
 from ...storage.tree import Tree
-from ..model import Part
-from ..protocols import Layout
+from ..checking import CheckRule
+from ..model import Item, Part, Record
+from ..protocols import Fit, HasChecks, HasRecords
+from ..requests import Check, Entry, Report, Write
+from ..rulebook import HasRules, Rule, Rulebook
+from .shelf import shelf
 
 
-class Rules(Layout):
+class Rules(HasRules, HasRecords, HasChecks):
     name = "rules"
+    aliases = ("implementation-memory",)
 
     def read(self, tree: Tree) -> list[Part]:
-        return []
+        return shelf(tree).parts
 
     def paths(self, tree: Tree) -> list[str]:
-        return []
+        return [part.key for part in self.read(tree)]
+
+    def rulebooks(self, tree: Tree) -> Sequence[Rulebook]:
+        return shelf(tree).books
+
+    def new_rule_id(self, write: Write, domain: str) -> str:
+        from . import writing
+
+        return writing.new_id(write, domain)
+
+    def words(self, rule: Rule) -> int:
+        from . import writing
+
+        return len(" ".join(writing.block_lines(rule)).split())
+
+    def put_rule(self, write: Write, rule: Rule) -> None:
+        from . import writing
+
+        writing.put(write, rule)
+
+    def remove_rule(self, write: Write, rule: Rule) -> None:
+        from . import writing
+
+        writing.remove(write, rule.id)
+
+    def put_counters(self, write: Write, book: Rulebook) -> None:
+        from . import writing
+
+        writing.put_counters(write, book)
+
+    def fit_record(self, tree: Tree, entry: Entry, item: Item | None) -> Fit:
+        return Fit.NO
+
+    def add(self, write: Write, entry: Entry) -> str:
+        raise Refusal("A rule needs a person's consent. Call propose_learning.")
+
+    def forget(self, write: Write, record: Record) -> None:
+        from . import writing
+
+        writing.remove(write, record.id)
+
+    def check(self, tree: Tree, check: Check) -> Report | None:
+        from . import checks
+
+        return checks.run(tree, check)
+
+    def check_rules(self) -> list[CheckRule]:
+        from . import checks
+
+        return checks.RULES.rules

@@ -1,0 +1,84 @@
+"""What should hold of the rules files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from ...storage.tree import Tree
+from ..checking import Fault, RuleSet
+from ..model import Finding, Severity
+from ..requests import Check, Report
+from ..rulebook import STALE_DAYS, WORD_CAP, Rule
+from .shelf import Shelf, shelf
+from .writing import path_of
+
+
+@dataclass(frozen=True)
+class Subject:
+    shelf: Shelf
+    today: date
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for book in self.shelf.books for rule in book.rules]
+
+    def fault(self, name: str, message: str) -> Fault:
+        file, block = self.shelf.places[name]
+        return Fault(file.book.path, block.heading.start + 1, message, name)
+
+
+RULES = RuleSet[Subject]()
+
+
+@RULES.rule("RULE-DUPLICATE", Severity.ERROR, "Give one of them the next free number.")
+def unique(subject: Subject) -> Iterator[Fault]:
+    """No two rules in a file have the same id."""
+    for name, (file, block) in subject.shelf.places.items():
+        if next(other for other in file.blocks if other.rule.id == block.rule.id) is not block:
+            yield subject.fault(name, f"{block.rule.id} is the id of an earlier rule too")
+
+
+@RULES.rule("RULE-CAP", Severity.WARNING, "Merge or remove rules; review_learning lists the weakest.")
+def within_cap(subject: Subject) -> Iterator[Fault]:
+    """The global file has at most 12 rules, and a domain's file at most 6."""
+    for book in subject.shelf.books:
+        if len(book.rules) > book.cap:
+            yield Fault(book.path, 1, f"it has {len(book.rules)} rules, past the cap of {book.cap}")
+
+
+@RULES.rule("RULE-WORDS", Severity.WARNING, "Shorten it.")
+def short(subject: Subject) -> Iterator[Fault]:
+    """A rule has at most 120 words, its heading and labels included."""
+    for name, (_, block) in subject.shelf.places.items():
+        if block.words > WORD_CAP:
+            yield subject.fault(name, f"{name} has {block.words} words, past the cap of {WORD_CAP}")
+
+
+@RULES.rule("RULE-BUILDS-ON", Severity.WARNING, "Correct the id, or take it out.")
+def bases_exist(subject: Subject) -> Iterator[Fault]:
+    """`Builds on` names rules that exist."""
+    for rule in subject.rules:
+        for base in (base for base in rule.builds_on if base not in subject.shelf.places):
+            yield subject.fault(rule.id, f"{rule.id} builds on {base}, which is no rule")
+
+
+@RULES.rule("RULE-STALE", Severity.INFO, "Ask the user, then call review_learning with keep or remove.")
+def in_use(subject: Subject) -> Iterator[Fault]:
+    """A rule was used in the last 90 days."""
+    for rule in subject.rules:
+        if (idle := rule.idle_days(subject.today)) > STALE_DAYS:
+            yield subject.fault(rule.id, f"{rule.id} has not been used for {idle} days")
+
+
+def run(tree: Tree, check: Check) -> Report | None:
+    if check.mode != "tree":
+        return None
+    found = shelf(tree)
+    if found.files or found.broken:
+        return Report(tuple(RULES.run(Subject(found, check.now.date()))), {"rules": len(found.places)})
+    path = path_of(tree, "")
+    message = (
+        "it is some other document, and not a rules file" if tree.is_file(path) else "there is no such file"
+    )
+    absent = Finding("RULE-FILE", Severity.ERROR, path, 1, message, "Accepting a first rule creates it.")
+    return Report((absent,)) if check.named else None
