@@ -1,15 +1,110 @@
-"""The domain_memory layout."""
+"""Work items in `domain-memory.yaml` files: merge-safe ones by default, and the classic ones of Spec-Flow."""
 
+from collections.abc import Callable, Sequence
+
+from ...storage.errors import Refusal
 from ...storage.tree import Tree
-from ..model import Part
-from ..protocols import Layout
+from ..checking import CheckRule
+from ..model import Item, Kind, Part, Plan, Record, Status
+from ..protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
+from ..requests import Change, Check, Closing, Entry, NewPlan, Report, TestRun, Upkeep, Write
+from . import homes, linking
 
 
-class DomainMemory(Layout):
+class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
     name = "domain"
+    aliases = ("default",)
 
     def read(self, tree: Tree) -> list[Part]:
-        return []
+        parts: list[Part] = []
+        for family in homes.families(tree):
+            sheets = family.sheets
+            if linking.needs_linking(family):
+                parts += tree.derived(f"domain:{sheets[0].path}", sheets, lambda f=family: linking.linked(f))
+            else:
+                parts.append(sheets[0].part)
+        return parts + homes.stray_pointers(tree)
 
     def paths(self, tree: Tree) -> list[str]:
-        return []
+        files = (sheet.path for sheet in homes.sheets(tree).values())
+        return [
+            homes.DEFAULT,
+            homes.CLASSIC_GUIDE,
+            *(f for f in files if not f.startswith(f"{homes.DEFAULT}/")),
+        ]
+
+    def start(self, write: Write, item: Item) -> None:
+        from . import work
+
+        work.start(write, item)
+
+    def release(self, write: Write, item: Item, status: Status) -> None:
+        from . import work
+
+        work.release(write, item, status)
+
+    def finish(self, write: Write, item: Item, closing: Closing) -> None:
+        from . import work
+
+        work.finish(write, item, closing)
+
+    def tested(self, write: Write, item: Item, run: TestRun) -> None:
+        from . import work
+
+        work.tested(write, item, run)
+
+    def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
+        from . import updating
+
+        if isinstance(target, Item):
+            updating.update_item(write, target, change)
+        elif isinstance(target, Plan):
+            updating.update_plan(write, target, change)
+        else:
+            raise Refusal(
+                f"{target.id} is history, which is not changed. Add a new record, or forget this one."
+            )
+
+    def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
+        if plan.layout:
+            return Fit.OWN if plan.layout in (self.name, *self.aliases) else Fit.NO
+        known = homes.sheets(tree)
+        is_task_list = "task" in plan.from_file.rpartition("/")[2].lower()
+        if plan.id in known or plan.parent in known or plan.kind in ("epic", "sprint") or is_task_list:
+            return Fit.OWN
+        return Fit.PRESENT if known or tree.is_file(homes.CLASSIC_GUIDE) else Fit.DEFAULT
+
+    def plan(self, write: Write, plan: NewPlan) -> str:
+        from . import planning
+
+        return planning.plan(write, plan)
+
+    def fit_record(self, tree: Tree, entry: Entry, item: Item | None) -> Fit:
+        if item is None or entry.marks or entry.kind not in (Kind.ATTEMPT, Kind.LOG, Kind.HANDOFF):
+            return Fit.NO
+        return Fit.NO if homes.sheet_at(tree, item.path, item.plan).merge_safe else Fit.OWN
+
+    def add(self, write: Write, entry: Entry) -> str:
+        from . import records
+
+        return records.add(write, entry)
+
+    def forget(self, write: Write, record: Record) -> None:
+        from . import records
+
+        records.forget(write, record)
+
+    def check(self, tree: Tree, check: Check) -> Report | None:
+        from . import upkeep
+
+        return upkeep.check(tree, check, self.read(tree))
+
+    def check_rules(self) -> Sequence[CheckRule]:
+        from . import upkeep
+
+        return upkeep.RULES
+
+    def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
+        from .upkeep import init
+
+        return init(tree, upkeep.layout) if upkeep.action == "init" else None
