@@ -8,10 +8,11 @@ that does not parse alone) the block around it is parsed whole.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from .yaml_values import Malformed, Path, Value, parse
 
@@ -26,8 +27,11 @@ _ENTRY = re.compile(r"( *)(?:(-)(?=[ \n])|[\w\"'])")
 _ODD_BREAKS = "\r\x85\u2028\u2029"
 
 
-class Block(NamedTuple):
-    text: str
+@dataclass(slots=True)
+class Block:
+    """Blocks are shared between readings, so none is ever changed."""
+
+    _text: str | None
     value: Any
     """The value of the text by itself: for an entry, a list or mapping of one."""
     size: int
@@ -38,19 +42,24 @@ class Block(NamedTuple):
     """Where in the value the children's collection lies."""
     children: "Sequence[Block]" = ()
 
+    @property
+    def text(self) -> str:
+        # Joined late, so that a run of edits copies a long file once.
+        if self._text is None:
+            self._text = "".join([self.head, *[child._text or child.text for child in self.children]])
+        return self._text
+
     def with_child(self, index: int, child: "Block") -> "Block":
         """The block with one entry changed; its key stays."""
-        old = self.children[index]
-        start = len(self.head) + sum(map(_size, self.children[:index]))
-        text = "".join((self.text[:start], child.text, self.text[start + old.size :]))
-        inner = self.value[self.under[0]] if self.under else self.value
-        if isinstance(child.value, list):
-            inner = [*inner[:index], *child.value, *inner[index + 1 :]]
+        old, children = self.children[index], list(self.children)
+        children[index] = child
+        inner = (self.value[self.under[0]] if self.under else self.value).copy()
+        if isinstance(old.value, dict):
+            inner.update(child.value)
         else:
-            inner = inner | child.value
-        children = [*self.children[:index], child, *self.children[index + 1 :]]
-        height = self.height + child.height - old.height
-        return Block(text, _wrapped(inner, self.under), len(text), height, self.head, self.under, children)
+            inner[index] = child.value[0]
+        size, height = self.size + child.size - old.size, self.height + child.height - old.height
+        return Block(None, _wrapped(inner, self.under), size, height, self.head, self.under, children)
 
     def child_lines(self, first: int) -> list[int]:
         """The line of each child, if the block starts on line `first`."""

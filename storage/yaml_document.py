@@ -2,7 +2,7 @@
 block that it changed, so its cost does not grow with the file.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import yaml_blocks, yaml_splice
@@ -24,6 +24,7 @@ class YamlDocument:
     def __init__(self, path: str, text: str, like: "YamlDocument | None" = None) -> None:
         """Raises `Unreadable`. What is the same in `like` is not parsed again, and keeps its identity."""
         self.path = path
+        self.is_edited = False
         try:
             self._root = yaml_blocks.read(text, like._root if like else None)
         except Malformed as error:
@@ -86,18 +87,18 @@ class YamlDocument:
         near = key if exists else after if after in parent else _names(parent)[-1]
         return self._edit(where, splice, expect, near if isinstance(key, str) else None)
 
-    def extend(self, path: Path, entries: list[Data]) -> None:
+    def extend(self, path: Path, entries: Sequence[Data]) -> None:
         """Add to the end of a list, making it if need be."""
         old = self.get(*path)
         if not entries:
             return
         if not old:
-            self.put(path, entries)
+            self.put(path, list(entries))
         elif isinstance(old, list):
             added = [_as_read(entry) for entry in entries]
             self._edit(
                 path,
-                lambda text, local: yaml_splice.extend(text, local, entries),
+                lambda text, local: yaml_splice.extend(text, local, list(entries)),
                 lambda was: was + added,
                 len(old) - 1,
             )
@@ -117,7 +118,8 @@ class YamlDocument:
         if names == [key] and where:
             self.put(where, [] if isinstance(key, int) else {})
         elif key in names:
-            self._edit(where, lambda text, local: yaml_splice.remove(text, local, key), expect, None)
+            near = key if isinstance(key, str) else None
+            self._edit(where, lambda text, local: yaml_splice.remove(text, local, key), expect, near)
 
     def _edit(self, path: Path, splice: Splice, expect: Expect, near: str | int | None) -> None:
         try:
@@ -125,6 +127,7 @@ class YamlDocument:
         except (Shared, Malformed):
             cause = "an anchor, an alias or unusual syntax there would make the edit change something else"
             raise self._refusal(path, cause) from None
+        self.is_edited = True
 
     def _refusal(self, path: Path, cause: str) -> Refusal:
         name = ".".join(map(str, path)) or "the top level"

@@ -81,9 +81,13 @@ def remove(text: str, path: Path, key: str | int) -> str:
     start = span.opening if parent.style == "flow" else _entry_start(text, span)
     line = start - _column(text, start)
     if parent.style == "flow" or text[line:start].strip():
-        return text[:start] + text[siblings[-1 if index else min(1, len(siblings) - 1)].opening :]
+        following = siblings[min(1, len(siblings) - 1)]
+        return (
+            text[:start]
+            + text[following.opening if parent.style == "flow" else _entry_start(text, following) :]
+        )
     end = _line_end(text, span.end)
-    return text[:line] + text[end + 1 :] if end < len(text) else text[: line - 1]
+    return text[:line] + text[end + 1 :] if end < len(text) else text[:line].removesuffix("\n")
 
 
 def _collection(text: str, path: Path) -> Span:

@@ -41,6 +41,8 @@ def parse(text: str, *, depth: int = 0) -> Value:
         if opened and (not mark or mark.index >= len(text) or "simple key" in str(error.context)):
             mark = opened
         index = mark.index if mark else 0
+        if "nesting depth" in str(error.problem):  # Some builds of libyaml have a limit too, and look ahead.
+            raise _too_deep(index) from None
         cause = "a tab is used to indent" if text[index : index + 1] == "\t" else error.problem
         raise Malformed(index, f"it is not valid YAML: {cause} {error.context or ''}".rstrip()) from None
     except (yaml.YAMLError, ValueError):
@@ -77,7 +79,7 @@ class _Builder:
             self._weigh(self._anchors[event.anchor], event, depth)
             return self._anchors[event.anchor]
         elif depth >= limits.YAML_DEPTH:
-            raise _too_deep(event)
+            raise _too_deep(_index(event))
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(depth + 1)
         else:
@@ -122,7 +124,7 @@ class _Builder:
             raise Malformed(_index(alias), reason)
         if isinstance(value, list | dict):
             if depth >= limits.YAML_DEPTH:
-                raise _too_deep(alias)
+                raise _too_deep(_index(alias))
             for inner in value.values() if isinstance(value, dict) else value:
                 self._weigh(inner, alias, depth + 1)
 
@@ -143,5 +145,5 @@ def _index(event: Any) -> int:
     return event.start_mark.index
 
 
-def _too_deep(event: Any) -> Malformed:
-    return Malformed(_index(event), f"it nests deeper than the limit of {limits.YAML_DEPTH} levels")
+def _too_deep(index: int) -> Malformed:
+    return Malformed(index, f"it nests deeper than the limit of {limits.YAML_DEPTH} levels")

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...storage.errors import Refusal, Unreadable
 from ...storage.tree import Tree
@@ -43,8 +43,7 @@ class OpenFile:
 
 
 def document_of(tree: Tree, path: str) -> YamlDocument:
-    before = recent.last(path)
-    return YamlDocument(path, tree.text(path) or "", before and before.document)
+    return recent.document(path, tree.text(path) or "")
 
 
 @contextmanager
@@ -54,10 +53,9 @@ def editing(write: Write, sheet: Sheet) -> Generator[OpenFile]:
         problem = sheet.part.problems[0]
         raise Unreadable(problem.path, problem.line, problem.message)
     document = document_of(write.files, sheet.path)
-    before = document.text
     yield OpenFile(write, sheet, document)
-    if document.text is not before:
+    if document.is_edited:
         if not sheet.merge_safe:
             document.put(("last_updated",), write.stamp, after="created")
         write.files.write(sheet.path, document.text)
-        recent.keep(replace(recent.last(sheet.path) or recent.Reading(document), document=document))
+        recent.keep(document, sheet.id)

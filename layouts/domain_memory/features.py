@@ -42,7 +42,7 @@ def miscased(keys: Iterable[str], known: frozenset[str]) -> Iterator[str]:
     return (key for key in keys if key not in known and key.lower() in known)
 
 
-def to_item(feature: Mapping[str, Value], plan: str, path: str, line: int) -> Item:
+def to_item(feature: Mapping[str, Value], plan: str, path: str) -> Item:
     get = feature.get
     values = dict(feature)
     own, status, priority = feature_id(values), status_of(values), priority_of(values)
@@ -60,7 +60,6 @@ def to_item(feature: Mapping[str, Value], plan: str, path: str, line: int) -> It
         status or Status.UNTESTED,
         plan,
         path,
-        line,
         description=text(get("description")),
         acceptance=tuple(one for key in ACCEPTANCE_KEYS for one in texts(get(key))),
         depends_on=tuple(

@@ -107,8 +107,8 @@ def _add(file: OpenFile, listing: TaskList) -> int:
             files=tuple(dict.fromkeys(task.files)),
         )
         since = file.write.stamp if task.status is Status.IN_PROGRESS else ""
-        more = {"task_id": task.id, "details": task.details, "locked_at": since}
-        features.append(skeleton.new_feature(item, sheet.merge_safe, task.status, **more))
+        more = {"task_id": task.id, "details": task.details, "locked_at": since, "epic_level": sheet.is_epic}
+        features.append(skeleton.new_feature(item, sheet.merge_safe, status=task.status, **more))
     file.document.extend(("features",), features)
     return len(features)
 

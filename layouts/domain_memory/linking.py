@@ -18,7 +18,8 @@ def needs_linking(family: Family) -> bool:
 
 def linked(family: Family) -> list[Part]:
     """The parts of a family, with full ids as dependencies, and with each sprint's file trusted."""
-    names = _names(family.sheets if not family.sprints else (*family.sprints, *family.sheets[:1]))
+    looks_around = any(sheet.loose for sheet in family.sheets) or (family.head and family.head.part.items)
+    names = _names(family) if family.sprints and looks_around else {}
     parts = [_linked(family, sheet, names) for sheet in family.sheets]
     if family.head and family.head.is_readable and family.sprints:
         parts[0] = _rolled_up(parts[0], parts[1:])
@@ -37,13 +38,17 @@ def is_complete(items: Iterable[Item]) -> bool:
 
 def own_items(family: Family, sheet: Sheet) -> tuple[Item, ...]:
     """A sheet's items; for an epic, without its copies of what the sprint files hold."""
-    if sheet is not family.head or not family.sprints:
+    if sheet is not family.head or not family.sprints or not sheet.part.items:
         return sheet.part.items
     copies = {sprint.own_id(item.id) for sprint in family.sprints for item in sprint.part.items}
     for sprint in family.sprints:
         if entry := entry_for(family, sprint):
             copies.update(entry.features)
-    return tuple(item for item in sheet.part.items if sheet.own_id(item.id) not in copies)
+    return tuple(
+        item
+        for item in sheet.part.items
+        if sheet.own_id(item.id) not in copies or item.id in sheet.epic_level
+    )
 
 
 def _linked(family: Family, sheet: Sheet, names: Mapping[str, str]) -> Part:
@@ -53,13 +58,15 @@ def _linked(family: Family, sheet: Sheet, names: Mapping[str, str]) -> Part:
     records = sheet.part.records
     if len(items) < len(sheet.part.items):
         copies = {item.id for item in sheet.part.items} - {item.id for item in items}
-        moved = {copy: names.get(sheet.own_id(copy), copy) for copy in copies}
+        moved = {copy: names.get(sheet.own_id(copy)) or copy for copy in copies}
         records = tuple(changed(r, "item", moved[r.item]) if r.item in moved else r for r in records)
     else:
         moved = {}
     for loose in sheet.loose:
         written = sheet.own_id(loose)
-        moved[loose] = sheet.task_ids.get(written) or names.get(written, written if "/" in written else loose)
+        moved[loose] = (
+            sheet.task_ids.get(written) or names.get(written) or (written if "/" in written else loose)
+        )
     if moved:
         items = tuple(
             item
@@ -69,42 +76,42 @@ def _linked(family: Family, sheet: Sheet, names: Mapping[str, str]) -> Part:
         )
     if hold := _hold(family, sheet):
         items = tuple(i if i.hold or i.status is Status.PASSING else changed(i, "hold", hold) for i in items)
-    plan = replace(sheet.part.plans[0], status=_status(family, sheet))
+    plan = replace(sheet.part.plans[0], status=status_in(family, sheet))
     if family.head and sheet is not family.head:
         plan = replace(plan, parent=family.head.id)
     return replace(sheet.part, plans=(plan,), items=items, records=records)
 
 
-def _names(sheets: Iterable[Sheet]) -> dict[str, str]:
-    """The full id for each way in which a sibling may name an item. The first file that has a name wins."""
+def _names(family: Family) -> dict[str, str]:
+    """The full id for each way in which a sibling may name an item. A name that several have gives none."""
     names: dict[str, str] = {}
-    for sheet in reversed(list(sheets)):
-        names.update(sheet.task_ids)
-        start, sprint = len(sheet.id) + 1, _name(sheet)
-        for item in sheet.part.items:
-            names[item.id[start:]] = names[f"{sprint}/{item.id[start:]}"] = item.id
+    for sheet in family.sheets:
+        own = {sheet.own_id(item.id): item.id for item in own_items(family, sheet)}
+        tasks = {task: full for task, full in sheet.task_ids.items() if sheet.own_id(full) in own}
+        for name, full in (tasks | own).items():
+            names[name] = "" if name in names else full
+            names[f"{_name(sheet)}/{name}"] = full
     return names
 
 
-def _status(family: Family, sheet: Sheet) -> str:
-    """What the items show, unless somebody has marked the plan as stopped."""
-    items = (
-        [item for one in family.sheets for item in own_items(family, one)]
-        if sheet is family.head
-        else sheet.part.items
-    )
-    if is_complete(items):
+def status_in(family: Family, sheet: Sheet) -> str:
+    """What a plan's items show, unless somebody has marked it as stopped."""
+    within = family.sheets if sheet is family.head else (sheet,)
+    items = [item for one in within for item in own_items(family, one)]
+    sprints = family.sprints if sheet is family.head else ()
+    # A sprint that is missing, broken or still empty has work to come.
+    if is_complete(items) and len(sprints) >= len(sheet.sprints) and all(one.part.items for one in sprints):
         return COMPLETED
     entry = entry_for(family, sheet)
-    marked = sheet.status or (entry.status if entry else "")
-    if marked in _HOLDING or not items:
-        return marked
+    marks = sheet.status, entry.status if entry else ""
+    if stopped := next((mark for mark in marks if mark in _HOLDING), ""):
+        return stopped
     return "untested" if all(item.status is Status.UNTESTED for item in items) else "in_progress"
 
 
 def _hold(family: Family, sheet: Sheet) -> str:
     for blocked in (sheet, family.head):
-        if blocked and _status(family, blocked) == "blocked":
+        if blocked and status_in(family, blocked) == "blocked":
             return f"{blocked.id} is marked blocked; update its status to go on"
     by_name = {_name(sprint): sprint for sprint in family.sprints}
     by_name |= {entry.id: sprint for sprint in family.sprints if (entry := entry_for(family, sprint))}
@@ -113,7 +120,7 @@ def _hold(family: Family, sheet: Sheet) -> str:
         entry = entry_for(family, sprint)
         for name in (*sprint.after_sprints, *(entry.depends_on if entry else ())):
             if (earlier := by_name.get(name)) and earlier not in chain:
-                if (status := _status(family, earlier)) in _HOLDING:
+                if (status := status_in(family, earlier)) in _HOLDING:
                     return f"sprint {earlier.id} is marked {status}; finish it, or update its status"
                 chain.append(earlier)
     return ""
@@ -122,9 +129,7 @@ def _hold(family: Family, sheet: Sheet) -> str:
 def _rolled_up(epic: Part, sprints: list[Part]) -> Part:
     def line(part: Part) -> str:
         passing = sum(item.status is Status.PASSING for item in part.items)
-        return (
-            f"{part.plans[0].id}: {passing} of {len(part.items)} passing, {part.plans[0].status or 'empty'}"
-        )
+        return f"{part.plans[0].id}: {passing} of {len(part.items)} passing, {part.plans[0].status}"
 
     lines = tuple(line(part) for part in sprints if part.plans)
     plan = epic.plans[0]

@@ -76,7 +76,8 @@ def _add_items(file: OpenFile, items: tuple[NewItem, ...]) -> None:
     numbered = _numbered(file, items)
     names = fields.names_in(sheet.id, sheet.part.items, ((item.id, item.name) for item in numbered))
     linked = (replace(item, depends_on=fields.dependencies(item.depends_on, names)) for item in numbered)
-    file.document.extend(("features",), [skeleton.new_feature(item, sheet.merge_safe) for item in linked])
+    features = [skeleton.new_feature(item, sheet.merge_safe, epic_level=sheet.is_epic) for item in linked]
+    file.document.extend(("features",), features)
 
 
 def _numbered(file: OpenFile, items: tuple[NewItem, ...]) -> list[NewItem]:

@@ -2,9 +2,9 @@
 
 import gc
 import posixpath
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from functools import partial
 
 from ...storage.errors import Unreadable
 from ...storage.yaml_document import YamlDocument
@@ -13,7 +13,7 @@ from ..model import Command, Item, Part, Plan, Record, Status
 from . import history, recent
 from .checks import ENTRY_RULES, is_sound
 from .features import feature_id, miscased, to_item
-from .recent import Feature, Made, Reading
+from .recent import Feature, History, Links, Reading
 from .sheet import Sheet, SprintEntry, changed
 from .values import entries, ids, is_true, mapping, moment, text, texts, word
 
@@ -22,121 +22,108 @@ _KEYS = frozenset((*_SHAPES, "goal", "sprints", "status"))
 
 
 def read_sheet(plan: str, path: str, source: str) -> Sheet:
-    before = recent.last(path)
     with _collector_paused():
-        document = YamlDocument(path, source, before and before.document)
+        document = recent.document(path, source)
         _require_shape(document)
-        if not before or before.plan != plan:
-            before = Reading(document, plan)
-        reading = Reading(document, plan, attempts=dict(before.attempts))
-        sheet = _sheet(reading, before)
-    recent.keep(reading)
-    return sheet
+        with recent.reading(path, plan) as reading:
+            reading.document = document
+            _read_features(document, reading)
+            return _sheet(document, reading)
 
 
-def _sheet(reading: Reading, before: Reading) -> Sheet:
-    document, plan, path = reading.document, reading.plan, reading.document.path
-    features = _features(reading, before)
-    by_id = {feature.own_id: feature for feature in reversed(features)}
-    all_sound = len(by_id) == len(entries(document.get("features"))) and all(f.is_sound for f in features)
-    if len(by_id) < len(features):
-        features = [feature for feature in features if by_id[feature.own_id] is feature]
-    items = [feature.item for feature in features]
+def _sheet(document: YamlDocument, reading: Reading) -> Sheet:
+    plan, path, links = reading.plan, document.path, reading.links
+    items = [reading.features[index].item for index in links.places.values()]
     _date_claims(document, items)
-    records = [record for feature in features if feature.attempts for record in feature.attempts]
-    if not mapping(document.get("tried")).keys() <= by_id.keys():
-        records += _attempts_of_no_feature(reading, set(by_id))
-    records += _log(reading, before)
+    reading.log.read(entries(document.get("log")), lambda entry: history.log_entry(entry, plan, path))
     command = text(document.get("tests", "command")).strip()
     part = Part(
         path,
         plans=(_plan(document, plan),),
         items=tuple(items),
-        records=tuple(history.distinct(records)),
-        problems=() if all_sound else tuple(ENTRY_RULES.run(document)),
+        records=tuple(history.distinct(_attempts(document, reading) + reading.log.records)),
+        problems=() if links.all_sound else tuple(ENTRY_RULES.run(document)),
         commands=(Command(command, path),) if command else (),
     )
     metadata = mapping(document.get("metadata"))
-    needed = set(chain.from_iterable([item.depends_on for item in items]))
+    is_epic = word(metadata.get("workflow_type")) == "epic" or document.get("sprints") is not None
+    epic_level = (one.item.id for one in reading.features if is_true(mapping(one.value).get("epic_level")))
     return Sheet(
         plan,
         path,
         part,
         merge_safe=is_true(metadata.get("merge_safe")),
-        is_epic=word(metadata.get("workflow_type")) == "epic" or document.get("sprints") is not None,
+        is_epic=is_epic,
         status=word(document.get("status")),
-        sprints=tuple(sprint_entries(document)),
+        sprints=tuple(_sprint_entries(document)),
         after_sprints=ids(metadata.get("depends_on_sprints")) + ids(metadata.get("depends_on")),
-        task_ids={feature.task_id: feature.item.id for feature in features if feature.task_id},
-        loose=frozenset(needed and needed.difference([item.id for item in items])),
+        epic_level=frozenset(epic_level if is_epic else ()),
+        task_ids=links.task_ids,
+        loose=links.loose,
     )
 
 
-def _features(reading: Reading, before: Reading) -> list[Feature]:
-    document, known = reading.document, before.features
+def _read_features(document: YamlDocument, reading: Reading) -> None:
+    """Unchanged values keep their identity between readings, and so keep their items."""
+    values, old = entries(document.get("features")), reading.features
+    features = old.copy()
+    if len(values) == len(old):
+        fresh = [index for index, feature in enumerate(old) if feature.value is not values[index]]
+        known = {id(old[index].value): old[index] for index in fresh}
+        for index in fresh:
+            features[index] = known.get(id(values[index])) or _feature(values[index], reading.plan, document)
+        same_links = all(features[index].links == old[index].links for index in fresh)
+    else:
+        known = {id(feature.value): feature for feature in old}
+        features = [known.get(id(value)) or _feature(value, reading.plan, document) for value in values]
+        same_links = False
+    for feature, line in zip(features, document.lines("features"), strict=True):
+        if feature.item.line != line:
+            feature.item = changed(feature.item, "line", line)
+    reading.features = features
+    if not same_links:
+        reading.links = _links(features)
+
+
+def _feature(value: Value, plan: str, document: YamlDocument) -> Feature:
+    fields = mapping(value)
+    item = to_item(fields, plan, document.path)
+    return Feature(value, feature_id(value), text(fields.get("task_id")), is_sound(value), item)
+
+
+def _links(features: list[Feature]) -> Links:
+    places: dict[str, int] = {}
+    for index, feature in enumerate(features):
+        if feature.own_id:
+            places.setdefault(feature.own_id, index)
+    kept = [features[index] for index in places.values()]
+    needed = frozenset(name for feature in kept for name in feature.item.depends_on)
+    return Links(
+        places,
+        task_ids={feature.task_id: feature.item.id for feature in kept if feature.task_id},
+        loose=needed.difference(feature.item.id for feature in kept),
+        all_sound=len(kept) == len(features) and all(feature.is_sound for feature in kept),
+    )
+
+
+def _attempts(document: YamlDocument, reading: Reading) -> list[Record]:
     tried = mapping(document.get("tried"))
-    features: list[Feature] = []
-    for value, line in zip(entries(document.get("features")), document.lines("features"), strict=False):
-        feature = known.get(id(value))
-        if feature is None or feature.tried is not tried.get(feature.own_id):
-            if not feature_id(value):
-                continue
-            feature = _feature(reading, value, tried.get(feature_id(value)), line)
-        elif feature.item.line != line:
-            attempts = feature.attempts and [changed(record, "line", line) for record in feature.attempts]
-            feature = Feature(*feature[:5], changed(feature.item, "line", line), attempts)
-        reading.features[id(value)] = feature
-        features.append(feature)
-    return features
-
-
-def _feature(reading: Reading, value: Value, tried: Value, line: int) -> Feature:
-    path, fields = reading.document.path, mapping(value)
-    item = to_item(fields, reading.plan, path, line)
-    attempts: list[Record] = []
-    if written := history.each_once(entries(tried), entries(fields.get("attempts"))):
-        known = reading.attempts.get(item.id, {})
-        made = reading.attempts[item.id] = {}
-        attempts = _records(
-            written, [line] * len(written), known, made, lambda e: history.attempt(e, item.id, path)
-        )
-    return Feature(
-        value, tried, feature_id(value), text(fields.get("task_id")), is_sound(value), item, attempts
-    )
-
-
-def _log(reading: Reading, before: Reading) -> list[Record]:
-    document = reading.document
-    return _records(
-        entries(document.get("log")),
-        document.lines("log"),
-        before.log,
-        reading.log,
-        lambda entry: history.log_entry(entry, reading.plan, document.path),
-    )
-
-
-def _records(
-    written: list[Value], lines: list[int], known: Made, made: Made, build: Callable[[Value], Record]
-) -> list[Record]:
+    own = {
+        feature.own_id: written
+        for feature in reversed(reading.features)
+        if isinstance(feature.value, dict) and (written := feature.value.get("attempts")) and feature.own_id
+    }
+    before, reading.attempts = reading.attempts, {}
     records: list[Record] = []
-    for entry, line in zip(written, lines, strict=False):
-        key = id(entry)
-        pair = known.get(key) or (entry, build(entry))
-        if pair[1].line != line:
-            pair = entry, changed(pair[1], "line", line)
-        made[key] = pair
-        records.append(pair[1])
+    for name in {**tried, **own}:
+        listed, written = tried.get(name), own.get(name)
+        was_listed, was_written, made = before.get(name) or (None, None, History())
+        if listed is not was_listed or written is not was_written:
+            build = partial(history.attempt, item=f"{reading.plan}/{name}", path=document.path)
+            made.read(history.each_once(entries(listed), entries(written)), build)
+        reading.attempts[name] = listed, written, made
+        records += made.records
     return records
-
-
-def _attempts_of_no_feature(reading: Reading, known: set[str]) -> Iterator[Record]:
-    document = reading.document
-    for (name, tried), line in zip(
-        mapping(document.get("tried")).items(), document.lines("tried"), strict=True
-    ):
-        for entry in entries(tried) if name not in known else ():
-            yield changed(history.attempt(entry, f"{reading.plan}/{name}", document.path), "line", line)
 
 
 def _date_claims(document: YamlDocument, items: list[Item]) -> None:
@@ -156,7 +143,7 @@ def _plan(document: YamlDocument, plan: str) -> Plan:
     title = text(goal.get("title")) or prompt.strip().partition("\n")[0][:120] or plan
     criteria = "; ".join(texts(goal.get("success_criteria")))
     said = (
-        prompt if prompt != title or not description else "",
+        prompt if prompt != title else "",
         description,
         criteria and f"Success: {criteria}",
     )
@@ -170,7 +157,7 @@ def _plan(document: YamlDocument, plan: str) -> Plan:
     )
 
 
-def sprint_entries(document: YamlDocument) -> Iterator[SprintEntry]:
+def _sprint_entries(document: YamlDocument) -> Iterator[SprintEntry]:
     written = document.get("sprints")
     for place, value in written.items() if isinstance(written, dict) else enumerate(entries(written)):
         sprint = mapping(value)

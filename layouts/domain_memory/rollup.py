@@ -5,9 +5,9 @@ from ..requests import Write
 from .editing import OpenFile, editing
 from .features import status_of
 from .homes import family_of, sheet_at
-from .linking import COMPLETED, entry_for, is_complete, own_items
+from .linking import COMPLETED, entry_for, is_complete, status_in
 from .sheet import Sheet
-from .values import entries, word
+from .values import entries, is_true, word
 
 _DONE = (COMPLETED, "passing")
 _NOT_BEGUN = ("", "untested", "pending")
@@ -15,7 +15,9 @@ _NOT_BEGUN = ("", "untested", "pending")
 
 def mark_completion(file: OpenFile) -> None:
     """A finished sprint says `status: completed` at its top, as does any plan that has a status."""
-    if file.is_classic and ("/sprints/" in file.sheet.path or (file.sheet.status and not file.sheet.is_epic)):
+    if file.is_classic and (
+        "/sprints/" in f"/{file.sheet.path}" or (file.sheet.status and not file.sheet.is_epic)
+    ):
         features = entries(file.document.get("features"))
         _set_completion(file, bool(features) and all(status_of(one) is Status.PASSING for one in features))
 
@@ -38,11 +40,10 @@ def update_epic(write: Write, sheet: Sheet, item_id: str = "") -> None:
             elif entry.status in _DONE or (begun and entry.status in _NOT_BEGUN):
                 document.put(("sprints", entry.place, "status"), "in_progress")
         item = next((item for item in sprint.part.items if item.id == item_id), None)
-        if item and sprint.path != epic.path and (copy := file.find(sprint.own_id(item_id))):
+        copy = file.find(sprint.own_id(item_id)) if item and sprint.path != epic.path else None
+        if item and copy and not is_true(document.get(*copy, "epic_level")):
             document.put((*copy, "status"), item.status.value)
-        items = [item for one in family.sheets for item in own_items(family, one)]
-        all_there = all(one.part.items for one in family.sprints) and len(family.sprints) >= len(epic.sprints)
-        _set_completion(file, all_there and is_complete(items))
+        _set_completion(file, status_in(family, epic) == COMPLETED)
 
 
 def _set_completion(file: OpenFile, complete: bool) -> None:

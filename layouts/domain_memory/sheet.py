@@ -44,6 +44,8 @@ class Sheet:
     """The top-level `status`, if there is one."""
     sprints: tuple[SprintEntry, ...] = ()
     after_sprints: tuple[str, ...] = ()
+    epic_level: frozenset[str] = frozenset()
+    """The items of an epic that are its own, though a sprint may use the same id."""
     task_ids: Mapping[str, str] = field(default_factory=dict[str, str])
     """The full item id for each `task_id`."""
     loose: frozenset[str] = frozenset()
@@ -64,7 +66,9 @@ class Sheet:
 
 def short_id(folder: str) -> str:
     *above, name = folder.split("/")
-    return f"{above[-2]}/{name}" if len(above) > 1 and above[-1] == "sprints" else name or ROOT_PLAN
+    if above[-1:] == ["sprints"]:
+        return f"{above[-2] if len(above) > 1 else ROOT_PLAN}/{name}"
+    return name or ROOT_PLAN
 
 
 def long_id(folder: str) -> str:

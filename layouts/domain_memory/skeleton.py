@@ -24,7 +24,7 @@ def new_file(title: str, goal: str, stamp: str, merge_safe: bool, metadata: Mapp
 
 
 def new_feature(
-    item: NewItem, merge_safe: bool, status: Status = Status.UNTESTED, **more: str
+    item: NewItem, merge_safe: bool, status: Status = Status.UNTESTED, **more: Data
 ) -> dict[str, Data]:
     """The entry for an item whose id and dependencies are as the file will write them."""
     several_files = item.files if len(item.files) > 1 else ()
