@@ -1,50 +1,127 @@
-"""The memory bank, which is also the default home of notes and ideas."""
+"""The memory bank: plans, specs, a backlog and a progress log in Markdown.
 
+In a project with no bank, its folder is still the home of notes, ideas and the code map.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ...storage.draft import Draft
 from ...storage.tree import Tree
-from ..model import Item, Kind, Part, Record
-from ..protocols import Fit, HasRecords
-from ..requests import Entry, Write
+from ..checking import CheckRule
+from ..model import Finding, Item, Kind, Part, Plan, Record, Status
+from ..protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
+from ..requests import Change, Check, Closing, Entry, NewPlan, Report, Upkeep, Write
 from .places import locate
 
+if TYPE_CHECKING:
+    from .bank import Bank
 
-class MemoryBank(HasRecords):
+
+class MemoryBank(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
     name = "bank"
+    aliases = ("memory-bank",)
 
     def read(self, tree: Tree) -> list[Part]:
-        places = locate(tree)
-        if not places.owned:
-            return []
-        from ...storage.errors import Unreadable
-        from . import backlog, notes
+        bank = _open(tree)
+        return bank.parts() if bank else []
 
-        parts: list[Part] = []
-        files = [(path, notes.parse) for path in tree.walk(places.at("notes"), ".md")]
-        for path, parser in [*files, (places.core["backlog"], backlog.parse)]:
-            try:
-                if read := tree.parsed(path, parser):
-                    parts.append(read.part)
-            except Unreadable as problem:
-                parts.append(Part.unreadable(problem))
-        return parts
-
-    def paths(self, tree: Tree) -> tuple[str, ...]:
+    def paths(self, tree: Tree) -> Sequence[str]:
         return locate(tree).owned
 
+    def start(self, write: Write, item: Item) -> None:
+        """A plan has no mark for a stage that is taken: the claim alone says so."""
+
+    def release(self, write: Write, item: Item, status: Status) -> None:
+        """There is nothing to undo."""
+
+    def finish(self, write: Write, item: Item, closing: Closing) -> None:
+        from .writing import lifecycle
+
+        lifecycle.finish(write, item, closing)
+
+    def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
+        from .writing import updating
+
+        updating.update(write, target, change)
+
+    def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
+        if plan.layout:
+            return Fit.OWN if plan.layout in (self.name, *self.aliases) else Fit.NO
+        bank = _open(tree)
+        if not bank or not bank.places.is_bank:
+            return Fit.NO
+        if bank.work.id_of(plan.id):
+            return Fit.OWN
+        if plan.parent or plan.from_file or plan.kind in ("epic", "sprint"):
+            return Fit.NO
+        return (
+            Fit.OWN if plan.from_idea or plan.kind == "spec" or "linked_spec" in plan.fields else Fit.PRESENT
+        )
+
+    def plan(self, write: Write, plan: NewPlan) -> str:
+        from .writing import planning
+
+        return planning.plan(write, plan)
+
     def fit_record(self, tree: Tree, entry: Entry, item: Item | None) -> Fit:
-        return Fit.DEFAULT if entry.kind in (Kind.NOTE, Kind.IDEA) else Fit.NO
+        if entry.marks or entry.kind not in (Kind.NOTE, Kind.IDEA, Kind.DECISION, Kind.PROGRESS):
+            return Fit.NO
+        bank = _open(tree)
+        if not bank or not bank.places.is_bank:
+            return Fit.DEFAULT if entry.kind in (Kind.NOTE, Kind.IDEA) else Fit.NO
+        follows = entry.supersedes and bank.backlog and bank.backlog.find(entry.supersedes)
+        return Fit.OWN if follows or (item and entry.kind is Kind.PROGRESS) else Fit.PRESENT
 
     def add(self, write: Write, entry: Entry) -> str:
-        from .writing import backlog, notes
+        from .writing import records
 
-        places = locate(write.files)
-        if entry.kind is Kind.NOTE:
-            return notes.add(write, places, entry).rpartition("/")[2].removesuffix(".md")
-        return backlog.add(write, places, entry)
+        return records.add(write, entry)
 
     def forget(self, write: Write, record: Record) -> None:
-        from .writing import backlog
+        from .writing import records
 
-        if record.kind is Kind.NOTE:
-            write.files.delete(record.path)
-        else:
-            backlog.remove(write, locate(write.files), record.id)
+        records.forget(write, record)
+
+    def check(self, tree: Tree, check: Check) -> Report | None:
+        from . import checks
+
+        return checks.run(tree, check)
+
+    def check_rules(self) -> list[CheckRule]:
+        from . import checks
+
+        return checks.rules()
+
+    def guard(self, draft: Draft, check: Check) -> Sequence[Finding]:
+        from . import checks
+
+        return checks.guard(draft, check)
+
+    def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
+        named = upkeep.layout in (self.name, *self.aliases)
+        if upkeep.layout and not named:
+            return None
+        if upkeep.action == "map":
+            from . import codemap
+
+            return codemap.prepare(tree, locate(tree).at("codebase"), upkeep)
+        from .writing import compaction, rebuild, scaffold
+
+        bank = _open(tree)
+        if upkeep.action == "init" and named:
+            return scaffold.init
+        if upkeep.action == "rebuild" and bank and bank.places.is_bank:
+            return rebuild.prepare(bank)
+        if upkeep.action == "compact" and bank and (bank.places.is_bank or bank.notes):
+            return compaction.compact
+        return None
+
+
+def _open(tree: Tree) -> "Bank | None":
+    places = locate(tree)
+    if not places.owned:
+        return None
+    from .bank import Bank
+
+    return Bank(tree, places)

@@ -1,10 +1,14 @@
 """What a Markdown file of the bank mentions: ids, other files and successors."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
+from ...storage.errors import Unreadable
 from ...storage.markdown import Document
+from ...storage.tree import Tree
 from . import front_matter, prose
+from .places import Places
 
 ID = re.compile(r"(?<![\w-])(I|ADR)-(\d{1,6})(?!\d)")
 _PATH = re.compile(
@@ -14,7 +18,6 @@ _PATH = re.compile(
 
 @dataclass(frozen=True)
 class Mentions:
-    ids: frozenset[tuple[str, int]]
     paths: tuple[tuple[int, str], ...]
     """Each path in the bank, with the line that first names it."""
     superseded: tuple[tuple[int, str], ...]
@@ -23,8 +26,17 @@ class Mentions:
     lines: int
 
 
-def ids_in(text: str) -> frozenset[tuple[str, int]]:
+def ids_of(path: str, text: str) -> frozenset[tuple[str, int]]:
+    """A parser for the idea and decision ids anywhere in a text, private spans and code included."""
     return frozenset((sequence, int(number)) for sequence, number in ID.findall(text))
+
+
+def ids_in_bank(tree: Tree, places: Places) -> set[tuple[str, int]]:
+    mentioned: set[tuple[str, int]] = set()
+    for path in places.markdown(tree):
+        with suppress(Unreadable):
+            mentioned.update(tree.parsed(path, ids_of, conflicts_ok=True) or ())
+    return mentioned
 
 
 def parse(path: str, text: str) -> Mentions:
@@ -38,7 +50,6 @@ def parse(path: str, text: str) -> Mentions:
         if "[SUPERSEDED" in line:
             tags += [(index + 1, tag) for tag in prose.SUPERSEDED.findall(document.prose(index))]
     return Mentions(
-        ids_in(text),
         tuple((line, found) for found, line in paths.items()),
         tuple(tags),
         front_matter.is_unclosed(Document(text)),

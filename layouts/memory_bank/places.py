@@ -38,6 +38,12 @@ class Places:
     def relative(self, path: str) -> str:
         return path.removeprefix(f"{self.root}/")
 
+    def markdown(self, tree: Tree) -> list[str]:
+        """Every Markdown file that is this layout's. Dot-folders hold old copies, and are left out."""
+        folders = tree.folders(self.root)
+        own = [path for path in tree.files(self.root, ".md") if path in self.owned and "/." not in path[1:]]
+        return own + [path for folder in folders if folder in self.owned for path in tree.walk(folder, ".md")]
+
 
 def locate(tree: Tree) -> Places:
     bank = next((folder for folder in (DEFAULT, "memory-bank") if _is_bank(tree, folder)), None)

@@ -16,7 +16,8 @@ DETAILS = ("agent", "at", "branch", "item", "supersedes", "cites")
 """What an entry may carry that no file of the bank has a field for."""
 
 _DATE = re.compile(r"(?<!\d)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
-_DEFINITION = re.compile(rf"{BULLET}(?:[*`]*(?:I|ADR|REQ)-|\[|[🔄⏸⛔])")
+_DEFINITION = re.compile(rf"(?i){BULLET}(?:[*`]*(?:I|ADR|REQ)-|\[(?:HIGH|MED|LOW)|[🔄⏸])|\*\*DoD")
+_FIELD_END = re.compile(rf"(?:{BULLET})?\*\*[^*]*(?::\*\*|\*\*:)|#{{1,6}}\s|<!--|---\s*$")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^()\s]{0,400}\)")
 
 
@@ -55,6 +56,25 @@ def body_of(lines: Iterable[str]) -> tuple[str, Mapping[str, Any]]:
         else:
             kept.append(line)
     return escaping.from_block("\n".join(kept).strip()), details
+
+
+def field_span(document: Document, label: str) -> tuple[int, int] | None:
+    """The lines of the first `**Label:**` field, up to the next field, heading or comment."""
+    opening = re.compile(rf"(?:{BULLET})?\*\*(?:{label})(?::\*\*|\*\*:)", re.I)
+    for start, line in enumerate(document.lines):
+        if "**" in line and opening.match(line) and start not in document.fenced:
+            rest = range(start + 1, len(document.lines))
+            end = next((n for n in rest if _FIELD_END.match(document.lines[n])), len(document.lines))
+            return start, document.content_end(start + 1, end)
+    return None
+
+
+def field(document: Document, label: str) -> str:
+    """The text of the first field whose label matches a regular expression."""
+    if span := field_span(document, label):
+        first = re.split(r":\*\*|\*\*:", document.lines[span[0]], maxsplit=1)[1]
+        return body_of([first, *document.lines[span[0] + 1 : span[1]]])[0]
+    return ""
 
 
 def is_annotation(line: str) -> bool:

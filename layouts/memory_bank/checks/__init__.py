@@ -1,1 +1,79 @@
-"""The rules of the bank."""
+"""The bank's invariants, as check rules."""
+
+from collections.abc import Iterator
+
+from ....storage.draft import Draft
+from ....storage.errors import Unreadable
+from ....storage.tree import Tree
+from ...checking import CheckRule, added_errors
+from ...model import Finding, Kind, Severity
+from ...requests import Check, Report
+from .. import index
+from ..bank import Bank
+from . import changes, files, plans, specs
+from .subject import Judged
+
+_ON_CONTENTS = (files.RULES, plans.RULES, specs.RULES)
+
+
+def rules() -> list[CheckRule]:
+    return [rule for group in (*_ON_CONTENTS, changes.RULES) for rule in group.rules]
+
+
+def run(tree: Tree, check: Check) -> Report | None:
+    if check.mode == "planning":
+        return None
+    history = check.history
+    bank = Judged(history.after if history else tree, check.now)
+    findings = [*_broken(bank), *(finding for group in _ON_CONTENTS for finding in group.run(bank))]
+    if history:
+        before = Judged(history.before, check.now)
+        findings = [
+            *changes.RULES.run(changes.Changed(before, bank)),
+            *added_errors([*_broken(before), *_errors(before)], findings),
+            *(one for one in findings if one.severity is not Severity.ERROR and one.path in history.changed),
+        ]
+    if check.named and not bank.places.owned:
+        mend = "Call maintain with action=init and layout=bank."
+        findings.append(Finding("CORE", Severity.ERROR, bank.places.root, 1, "There is no bank here.", mend))
+    return Report(tuple(findings), _counts(bank)) if findings or bank.places.owned else None
+
+
+def guard(draft: Draft, check: Check) -> list[Finding]:
+    before, after = Judged(draft.base, check.now), Judged(draft, check.now)
+    rewritten = changes.RULES.run(changes.Changed(before, after), lambda rule: rule.id == "PROGRESS-APPEND")
+    # A plan takes its old faults along when it moves, so files are told apart by name.
+    old, new = list(_errors(before)), list(_errors(after))
+    moved = {
+        (one.rule, one.path.rpartition("/")[2], one.message) for one in old if not draft.exists(one.path)
+    }
+    added = (f for f in added_errors(old, new) if (f.rule, f.path.rpartition("/")[2], f.message) not in moved)
+    return [*rewritten, *added]
+
+
+def _errors(bank: Judged) -> Iterator[Finding]:
+    for group in _ON_CONTENTS:
+        yield from group.run(bank, lambda rule: rule.severity is Severity.ERROR)
+
+
+def _broken(bank: Bank) -> Iterator[Finding]:
+    yield from (problem for part in bank.parts() for problem in part.problems)
+    try:
+        if bank.places.is_bank:
+            bank.tree.parsed(bank.places.at(index.NAME), index.parse)
+    except Unreadable as problem:
+        yield Finding.unreadable(problem)
+
+
+def _counts(bank: Bank) -> dict[str, int]:
+    kinds = [record.kind for file in (bank.backlog, bank.progress) if file for record in file.part.records]
+    counts = {
+        "plans": len(bank.plans),
+        "specs": len(bank.specs),
+        "requirements": sum(len(spec.requirements.defined) for spec in bank.specs if spec.requirements),
+        "ideas": kinds.count(Kind.IDEA),
+        "decisions": kinds.count(Kind.DECISION),
+        "progress entries": kinds.count(Kind.PROGRESS),
+        "notes": len(bank.notes),
+    }
+    return {name: count for name, count in counts.items() if count}

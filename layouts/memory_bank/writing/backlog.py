@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 
-from ....storage.errors import Refusal, Unreadable
+from ....storage.errors import Refusal
 from ....storage.markdown import Document, Heading
 from ....storage.tree import Tree
 from ...annotation import annotation, headline
@@ -112,18 +111,9 @@ def _new_id(write: Write, places: Places, entry: Entry, sequence: str) -> str:
     read = write.files.parsed(places.core["backlog"], backlog.parse)
     if re.fullmatch(rf"{sequence}-\d+", entry.id) and not (read and read.find(entry.id)):
         return entry.id
-    mentioned = set(mentions.ids_in(f"{entry.title}\n{entry.text}"))
-    for owned in places.owned:
-        for path in write.files.walk(owned, ".md") if write.files.is_dir(owned) else [owned]:
-            with suppress(Unreadable):
-                if path.lower().endswith(".md"):
-                    mentioned |= write.files.parsed(path, _ids, conflicts_ok=True) or set()
+    mentioned = mentions.ids_in_bank(write.files, places) | mentions.ids_of("", f"{entry.title} {entry.text}")
     highest = max((number for name, number in mentioned if name == sequence), default=0)
     return f"{sequence}-{write.next_id(sequence, highest):03d}"
-
-
-def _ids(path: str, text: str) -> frozenset[tuple[str, int]]:
-    return mentions.ids_in(text)
 
 
 def _inserted(document: Document, lines: list[str], is_idea: bool) -> str:
