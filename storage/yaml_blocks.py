@@ -158,7 +158,7 @@ def _children(text: str, start: int, end: int, old: Sequence[Block], depth: int)
         found = boundary.search(text, start + max(known - shape[0] - 3, 0))
         piece = text[start : found.end() if found else end]
         child = by_text.get(piece) or read(piece, like, depth + 1)
-        if _shape(piece) != shape or type(child.value) is not kind or len(child.value) != 1:
+        if _shape(piece) != shape or child.value.__class__ is not kind or len(child.value) != 1:
             raise _Unsafe
         children.append(child)
         start += len(piece)

@@ -47,8 +47,8 @@ class Span:
 
 def locate(text: str, path: Path) -> Span:
     next_event = events(text)
-    next_event(), next_event()
-    span = _span(text, next_event(), next_event)
+    _stream, _document, first = next_event(), next_event(), next_event()
+    span = _span(text, first, next_event)
     for step in path:
         if step not in span.entries:
             raise Shared

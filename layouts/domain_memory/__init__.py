@@ -95,14 +95,14 @@ class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep
         records.forget(write, record)
 
     def check(self, tree: Tree, check: Check) -> Report | None:
-        from . import upkeep
+        from . import report
 
-        return upkeep.check(tree, check, self.read(tree))
+        return report.check(tree, check, self.read(tree))
 
     def check_rules(self) -> Sequence[CheckRule]:
-        from . import upkeep
+        from . import report
 
-        return upkeep.RULES
+        return report.RULES
 
     def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
         from .upkeep import init

@@ -19,17 +19,18 @@ def plan(write: Write, new: NewPlan) -> str:
     for item in new.items:
         allow(item.fields, ("domain",), f"The item {item.name[:80]!r}")
     known = sheets(write.files)
+    if new.parent and new.id:
+        # Many epics have an S01, so a sprint's id counts within the epic that is named.
+        new = replace(new, id=f"{new.parent}/{new.id.rpartition('/')[2]}")
     if new.from_file:
         from .importing import import_tasks
 
         sheet = import_tasks(write, new, known)
-    elif sheet := known.get(f"{new.parent}/{new.id}") or known.get(new.id):
-        if new.goal:
-            with editing(write, sheet) as file:
-                file.document.put(("goal", "expanded_description"), new.goal)
     else:
-        sheet = _create(write, new, known)
+        sheet = known.get(new.id) or _create(write, new, known)
     with editing(write, sheet_at(write.files, sheet.path, sheet.id)) as file:
+        if new.goal:
+            file.document.put(("goal", "expanded_description"), new.goal)
         for name, written in new.fields.items():
             file.document.put(fields.PLAN_FIELDS[name], fields.plan_value(name, written))
         _add_items(file, new.items)
@@ -43,7 +44,7 @@ def _create(write: Write, new: NewPlan, known: Mapping[str, Sheet]) -> Sheet:
         plans = f" There are: {', '.join(list(known)[:20])}." if known else ""
         cause = f"There is no plan {new.id!r} to extend.{plans}" if new.id else "A new plan needs a title."
         raise Refusal(f"{cause} Give `title` to create a plan, or the `id` of one to extend.")
-    parent = new.parent or (new.id.rpartition("/")[0] if new.kind == "sprint" else "")
+    parent = new.parent or new.id.rpartition("/")[0]
     epic = known.get(parent)
     if (parent or new.kind == "sprint") and not (epic and epic.is_epic and new.kind != "epic"):
         epics = ", ".join(name for name, sheet in known.items() if sheet.is_epic) or "none yet"

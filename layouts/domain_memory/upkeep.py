@@ -1,21 +1,11 @@
-"""Setting the layout up, and checking all its files."""
+"""Setting the layout up. The default form needs no set-up, so it only gets a word of explanation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ... import templates
 from ...storage.tree import Tree
-from ..checking import CheckRule
-from ..model import Finding, Part, Severity
-from ..requests import Check, Report, Write
+from ..requests import Write
 from . import homes
-from .checks import ENTRY_RULES, FILE_RULES, Subject
-from .editing import document_of
-from .sheet import FILE
-
-_ABSENT = CheckRule(
-    "DM-ABSENT", Severity.ERROR, "The layout is there when it is asked for.", "Create a plan."
-)
-RULES = (*ENTRY_RULES.rules, *FILE_RULES.rules, homes.POINTER_RULE, _ABSENT)
 
 
 def init(tree: Tree, layout: str) -> Callable[[Write], None] | None:
@@ -30,23 +20,3 @@ def init(tree: Tree, layout: str) -> Callable[[Write], None] | None:
         write.files.create(path, templates.render(template))
 
     return create
-
-
-def check(tree: Tree, check: Check, parts: Sequence[Part]) -> Report | None:
-    if check.mode == "planning":
-        return None
-    if not parts:
-        if not check.named or tree.is_dir(homes.DEFAULT) or tree.is_file(homes.CLASSIC_GUIDE):
-            return Report(evaluated={"plans": 0}) if check.named else None
-        return Report(
-            (Finding(_ABSENT.id, _ABSENT.severity, homes.DEFAULT, 1, f"there is no {FILE}", _ABSENT.mend),)
-        )
-    findings = [problem for part in parts for problem in part.problems]
-    for family in homes.families(tree):
-        for sheet in (sheet for sheet in family.sheets if sheet.is_readable):
-            findings += FILE_RULES.run(Subject(tree, family, sheet, document_of(tree, sheet.path)))
-    counts = {
-        "plans": sum(len(part.plans) for part in parts),
-        "features": sum(len(part.items) for part in parts),
-    }
-    return Report(tuple(findings), counts)

@@ -26,7 +26,8 @@ def start(write: Write, item: Item) -> None:
 
 def release(write: Write, item: Item, status: Status) -> None:
     sheet = sheet_at(write.files, item.path, item.plan)
-    if not sheet.merge_safe:
+    # In a merge-safe file, only somebody else can have written `in_progress`.
+    if not sheet.merge_safe or item.status is Status.IN_PROGRESS:
         with editing(write, sheet) as file:
             feature = file.feature(item.id)
             if status_of(file.document.get(*feature)) is Status.IN_PROGRESS:
