@@ -51,7 +51,7 @@ class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep
     def tested(self, write: Write, item: Item, run: TestRun) -> None:
         from . import work
 
-        work.tested(write, item, run)
+        work.tested(write, item)
 
     def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
         from . import updating

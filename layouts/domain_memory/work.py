@@ -3,7 +3,7 @@
 from ...storage.errors import Refusal
 from ...storage.yaml_values import Path
 from ..model import Item, Kind, Status
-from ..requests import Closing, Entry, Outcome, TestRun, Write, allow
+from ..requests import Closing, Entry, Outcome, Write, allow
 from . import records, rollup
 from .editing import OpenFile, editing
 from .features import feature_id, status_of
@@ -57,13 +57,12 @@ def finish(write: Write, item: Item, closing: Closing) -> None:
     rollup.update_epic(write, sheet, item.id)
 
 
-def tested(write: Write, item: Item, run: TestRun) -> None:
+def tested(write: Write, item: Item) -> None:
+    """The command is not copied in: `tests.command` would then outrank later changes to the project's."""
     sheet = sheet_at(write.files, item.path, item.plan)
     if not sheet.merge_safe:
         with editing(write, sheet) as file:
             file.document.put(("tests", "last_run"), write.stamp)
-            if not file.document.get("tests", "command"):
-                file.document.put(("tests", "command"), run.command)
 
 
 def set_status(file: OpenFile, feature: Path, status: Status, verified: bool, reason: str) -> None:
