@@ -103,9 +103,9 @@ class MemoryBank(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
         if upkeep.layout and not named:
             return None
         if upkeep.action == "map":
-            from . import codemap
+            from .codemap import mapping
 
-            return codemap.prepare(tree, locate(tree).at("codebase"), upkeep)
+            return mapping.prepare(tree, locate(tree).at("codebase"), upkeep)
         from .writing import compaction, rebuild, scaffold
 
         bank = _open(tree)

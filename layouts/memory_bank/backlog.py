@@ -1,4 +1,4 @@
-"""`backlog.md`: ideas and decisions, as headings in the format's grammar or in the looser ways people write."""
+"""`backlog.md`: ideas and decisions, in the format's grammar or in the looser ways people write."""
 
 import re
 from bisect import bisect_right
@@ -108,8 +108,8 @@ def _starts(document: Document) -> Iterator[tuple[int, int, str, str, str]]:
             hints = f"{found[2] or ''} {_hints(section, group)}"
             yield index, _bullet_end(document, index), found[1], line[found.end() :], hints
         elif not inside and (found := _UNNUMBERED.match(line)):
+            hints = f"{found['priority'] or ''} {_hints(section, group)}"
             if found["priority"] or IDEAS_HEADING.search(section) or _PRIORITY.match(group):
-                hints = f"{found['priority'] or ''} {_hints(section, group)}"
                 yield index, _bullet_end(document, index), "", line[found.end() :], hints
 
 
@@ -143,8 +143,8 @@ def _listing(path: str, lines: list[str], start: int, end: int, id: str, title: 
     body, details = prose.body_of(lines[start + 1 : end])
     whole = escaping.from_inline(title)
     shown = whole if details or len(whole) <= 200 else prose.gist(title, 200)
-    if details and not is_idea and body.startswith("**Decision:**"):
-        body = body[len("**Decision:** ") :]
+    if details and not is_idea:
+        body = re.sub(r"(?m)^(\*\*Decision:\*\*) ", "\\1\n", body, count=1).removeprefix("**Decision:**\n")
     record = Record(
         id or f"idea-{prose.fingerprint(title, length=4)}",
         Kind.IDEA if is_idea else Kind.DECISION,

@@ -65,7 +65,7 @@ class Bank:
 
     @cached_property
     def plans(self) -> list[plans.PlanFile]:
-        """Those in `plans/` and `plans/done/`. Plans in other folders, such as `superseded/`, are only text."""
+        """Those in `plans/` and `plans/done/`. Those in other folders, like `superseded/`, are only text."""
         folder = self.places.at("plans")
         paths = [*self.tree.files(folder, ".md"), *self.tree.walk(f"{folder}/done", ".md")]
         wanted = _without_readme(iter(paths if self.places.is_bank else ()))

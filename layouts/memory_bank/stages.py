@@ -118,7 +118,7 @@ def _titled(document: Document, tasks: bool) -> list[tuple[int, int, str]]:
 
 
 def _end(document: Document, headings: Mapping[int, Heading], line: int, stop: int) -> int:
-    """Where a stage ends: what follows the last one, such as the plan's own definition of done, is not its."""
+    """Where a stage ends. The plan's own definition of done, below the last one, is not that stage's."""
     level = headings[line].level if line in headings else 6
     for index in range(line + 1, stop):
         if (other := headings.get(index)) and other.level <= level:
@@ -162,7 +162,7 @@ def _stage(document: Document, number: str, name: str, heading: int, end: int) -
 
 
 def _segments(document: Document, start: int, end: int) -> Iterator[tuple[str, int, int, str]]:
-    """Each labelled run of lines: which part it is, where it lies, and its first line without a known label."""
+    """Each labelled run of lines: its part, where it lies, and its first line without a known label."""
     opened: list[tuple[str, int, str]] = []
     for index in range(start, end):
         line, previous = document.lines[index], opened[-1][0] if opened else "details"

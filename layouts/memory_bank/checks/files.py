@@ -143,8 +143,8 @@ def note_shape(bank: Judged) -> Iterator[Fault]:
 
 @RULES.rule("SIZE", Severity.INFO, "Move history to the progress log; maintain with action=compact helps.")
 def size(bank: Judged) -> Iterator[Fault]:
-    """Status has at most 60 lines, the roadmap 80, the checklist 100 (a warning past 120), a codebase page 70,
-    and recent-done 10 entries."""
+    """Status has at most 60 lines, the roadmap 80, the checklist 100 (a warning past 120), a codebase page
+    70, and recent-done 10 entries."""
     limits = {bank.places.core[role]: limit for role, limit in _LINES.items() if bank.places.is_bank}
     pages_of_code = {bank.places.at(f"codebase/{name}"): freshness.PAGE_LINES for name in freshness.PAGES}
     for path, found in bank.mentions([*limits, *pages_of_code]):

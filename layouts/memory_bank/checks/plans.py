@@ -19,7 +19,7 @@ def _pages(bank: Judged) -> list[tuple[str, pages.Page]]:
 
 @RULES.rule("MARKERS", Severity.ERROR, "Mend the markers by hand.")
 def markers(bank: Judged) -> Iterator[Fault]:
-    """Each managed block opens and closes once, no file mixes stage and task markers, and no number repeats."""
+    """Each managed block opens and closes once, no file mixes stages and tasks, and no number repeats."""
     for path, page in _pages(bank):
         yield from (Fault(path, line, message, name) for name, (line, message) in page.broken.items())
     for file in bank.work.files.values():

@@ -70,7 +70,7 @@ def req_covered(bank: Judged) -> Iterator[Fault]:
 
 @RULES.rule("EARS", Severity.WARNING, "Write `The X shall …`, or open with When, While, Where or If.")
 def ears(bank: Judged) -> Iterator[Fault]:
-    """A requirement has one of the words the, when, while, where or if on its first line, and says `shall`."""
+    """A requirement has `the`, `when`, `while`, `where` or `if` on its first line, and says `shall`."""
     for path, requirement in (one for spec in bank.specs for one in _defined(spec)):
         if not requirement.is_ears:
             yield Fault(path, requirement.line, f"{requirement.id} is not in EARS form.", requirement.id)

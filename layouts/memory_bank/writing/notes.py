@@ -54,7 +54,7 @@ def _name(write: Write, places: Places, entry: Entry, moment: str) -> str:
     if notes.STANDARD_NAME.fullmatch(entry.id):
         wanted = entry.id
     else:
-        # The mark keeps apart the notes that two branches give one title in one minute, so that git merges them.
+        # Two branches may use one title in one minute; the mark keeps the files apart, so git merges them.
         mark = prose.fingerprint(entry.branch, entry.agent, entry.at, entry.title, entry.text)
         slug = escaping.slug(headline(entry), length=36)
         wanted = f"{moment.replace(' ', '_').replace(':', '-')}_{slug}-{mark}"
