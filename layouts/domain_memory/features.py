@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 
+from ...storage.markdown import hide_private
 from ...storage.yaml_values import Value
 from ..model import Item, Status
 from .sheet import STATUS_WORDS
@@ -52,8 +53,8 @@ def to_item(feature: Mapping[str, Value], plan: str, path: str) -> Item:
     remarks = [f"Blocked: {reason}"] if reason else []
     if (domain := text(get("domain"))) not in ("", "general"):
         remarks.append(f"Domain: {domain}")
-    if details := text(get("details")):
-        remarks.append(f"From the task list:\n{details}")
+    details = hide_private(text(get("details"))).split("\n")
+    remarks += [line.strip().removeprefix("- ") for line in details if line.strip()]
     return Item(
         f"{plan}/{own}",
         text(get("name")) or own,

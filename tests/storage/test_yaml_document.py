@@ -3,13 +3,12 @@ import random
 
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from ruamel.yaml import YAML
-
 from bearings.storage import yaml_blocks, yaml_text, yaml_values
 from bearings.storage.errors import Refusal, Unreadable
 from bearings.storage.yaml_document import YamlDocument
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
 AWKWARD = [
     "no",
