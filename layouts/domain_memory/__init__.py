@@ -105,6 +105,6 @@ class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep
         return report.RULES
 
     def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
-        from .upkeep import init
+        from .setting_up import init
 
         return init(tree, upkeep.layout) if upkeep.action == "init" else None

@@ -109,7 +109,7 @@ def _list_in_epic(write: Write, sprint: Sheet, had: set[str]) -> None:
     with editing(write, epic) as file:
         if entry := entry_for(family, sprint):
             added = [sprint.own_id(item.id) for item in sprint.part.items if item.id not in had]
-            if file.document.get("sprints", entry.place, "features") is not None:
+            if isinstance(file.document.get("sprints", entry.place, "features"), list):
                 file.document.extend(
                     ("sprints", entry.place, "features"), [one for one in added if one not in entry.features]
                 )

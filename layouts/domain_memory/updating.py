@@ -67,9 +67,10 @@ def update_plan(write: Write, plan: Plan, change: Change) -> None:
                 file.document.put(fields.PLAN_FIELDS[name], fields.plan_value(name, written))
     if family.head and not family.head.merge_safe and (entry := entry_for(family, sheet)):
         with editing(write, family.head) as epic:
-            if status:
+            has_keys = isinstance(epic.document.get("sprints", entry.place), dict)
+            if has_keys and status:
                 epic.document.put(("sprints", entry.place, "status"), status)
-            if "depends_on" in change.fields:
+            if has_keys and "depends_on" in change.fields:
                 after = fields.plan_value("depends_on", change.fields["depends_on"])
                 epic.document.put(("sprints", entry.place, "depends_on"), after)
     _keep_note(write, sheet, change, "")

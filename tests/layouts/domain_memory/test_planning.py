@@ -173,3 +173,12 @@ def test_an_imported_plan_lies_beside_its_list_and_is_found_in_any_checkout(
     repo.write(f"{folder}/tasks.md", f"{TASKS}- [ ] T003 Leave")
     assert "2 were there already" in client.call("plan", from_file=f"{folder}/tasks.md")
     assert [item.name for item in files.items.values()] == ["Wave", "Speak", "Leave"]
+
+
+@pytest.mark.parametrize("sprints", ["[S1]", "[{id: S1, features: 1}]"])
+def test_an_epic_that_lists_its_sprints_loosely_blocks_no_write(repo, client, files, sprints):
+    repo.write("epics/e/domain-memory.yaml", f"sprints: {sprints}\n")
+    repo.write("epics/e/sprints/S1/domain-memory.yaml", "features: [{id: S1-F001, status: untested}]\n")
+    client.call("plan", id="e/S1", items=[{"name": "More"}])
+    client.call("update", id="e/S1", status="blocked")
+    assert "marked blocked" in files.items["e/S1/S1-F002"].hold
