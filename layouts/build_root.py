@@ -5,6 +5,7 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
+from ..storage import git
 from ..storage.errors import Refusal, Unreadable
 from ..storage.tree import Tree, inside, join
 from . import settings
@@ -98,15 +99,31 @@ def scratch_folder(tree: Tree) -> str:
 
 
 def subprojects(tree: Tree) -> list[str]:
-    """The folders below the root whose build memory git tracks. This starts git, so reading never asks."""
-    from ..storage import git
+    """The folders below the root whose build memory git tracks.
 
+    Git is started only when its index has changed and mentions such a path.
+    """
     if tree.location.git_dir is None:
         return []
-    tracked = git.paths(tree.location.root, "ls-files", "-z", "--", f"*/{DEFAULT_ROOT}/README.md")
-    folders = (path.removesuffix(f"/{DEFAULT_ROOT}/README.md") for path in tracked)
-    real = (folder for folder in folders if not {"tests", "fixtures"} & set(folder.split("/")))
-    return [folder for folder in real if _markers(tree, join(folder, DEFAULT_ROOT))[0]]
+    index = tree.location.git_dir / "index"
+    try:
+        status = index.stat()
+        stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
+        folders = tree.derived("build:subprojects", stamp, lambda: _tracked(tree, index.read_bytes()))
+    except (OSError, git.GitFailed):
+        return []
+    return [folder for folder in folders if _markers(tree, join(folder, DEFAULT_ROOT))[0]]
+
+
+def _tracked(tree: Tree, index: bytes) -> list[str]:
+    readme = f"/{DEFAULT_ROOT}/README.md"
+    # Version 4 of the index abbreviates paths, so it cannot be searched.
+    if readme.encode() not in index and index[7:8] != b"\x04":
+        return []
+    folders = (
+        path.removesuffix(readme) for path in git.paths(tree.location.root, "ls-files", "-z", f"*{readme}")
+    )
+    return [folder for folder in folders if not {"tests", "fixtures"} & set(folder.split("/"))]
 
 
 def _chosen(tree: Tree) -> tuple[str, str]:

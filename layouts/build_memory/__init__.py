@@ -1,15 +1,136 @@
-"""The build_memory layout."""
+"""Build memory: a serial chain of tickets in `docs/tickets`, with its ledger and evidence in `docs/build`.
 
+The format comes from SteveVitali/agent-skills (MIT), and with it the file names, keys, headings and markers.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...storage.draft import Draft
+from ...storage.errors import Refusal
 from ...storage.tree import Tree
-from ..model import Part
-from ..protocols import Layout
+from .. import build_root, settings
+from ..build_root import BadOverride, BuildRoot
+from ..checking import CheckRule
+from ..model import Finding, Item, Kind, Part, Plan, Record, Severity, Status
+from ..protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
+from ..requests import Change, Check, Closing, Entry, NewPlan, Report, Upkeep, Write
+from . import reading, scratch
+from .build import PLAN_ID, Build
 
 
-class BuildMemory(Layout):
+class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
     name = "build"
 
     def read(self, tree: Tree) -> list[Part]:
-        return []
+        try:
+            root = build_root.committed(tree)
+        except BadOverride as problem:
+            finding = Finding("BM-ROOT-01", Severity.ERROR, settings.PATH, 1, str(problem), "Correct it.")
+            return [
+                tree.derived("build:root", (str(problem),), lambda: Part("build:root", problems=(finding,)))
+            ]
+        return reading.parts(tree, root) if root else scratch.elsewhere(tree)
 
     def paths(self, tree: Tree) -> list[str]:
-        return []
+        root = _root(tree)
+        return [root.folder, root.tickets, root.adr] if root else []
+
+    def start(self, write: Write, item: Item) -> None:
+        from . import starting
+
+        starting.start(write, Build.of(write.files).progress.rows[item.id])
+
+    def release(self, write: Write, item: Item, status: Status) -> None:
+        from . import runs
+
+        build = Build.of(write.files)
+        runs.discard_untouched(write, build, build.progress.rows[item.id])
+
+    def finish(self, write: Write, item: Item, closing: Closing) -> None:
+        from .closing import end_claim
+
+        end_claim(write, item, closing)
+
+    def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
+        from . import deferring, updating
+
+        if isinstance(target, Item):
+            updating.update_item(write, target, change)
+        elif isinstance(target, Plan):
+            updating.update_build(write, change)
+        elif target.kind is Kind.DEFERRAL:
+            deferring.update(write, Build.of(write.files), target.line, change)
+        else:
+            raise Refusal(
+                f"{target.id} is part of the build's history, which only grows. "
+                'Add to it with remember(kind="log", fields={"kind": "correction"}).'
+            )
+
+    def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
+        if _root(tree) is None:
+            return Fit.NO
+        if plan.id == PLAN_ID:
+            return Fit.OWN
+        return Fit.PRESENT if plan.kind in ("", "feature", "fix", "refactor") and not plan.parent else Fit.NO
+
+    def plan(self, write: Write, plan: NewPlan) -> str:
+        from . import planning
+
+        return planning.plan(write, plan)
+
+    def fit_record(self, tree: Tree, entry: Entry, item: Item | None) -> Fit:
+        if _root(tree) is None:
+            return Fit.NO
+        if entry.kind is Kind.DEFERRAL:
+            return Fit.OWN if item or not entry.item else Fit.PRESENT
+        # A line of the ledger has no place for these.
+        if entry.marks or entry.status or entry.cites or entry.supersedes or (entry.item and not item):
+            return Fit.NO
+        if entry.kind is Kind.LOG and not entry.tags:
+            return Fit.OWN if item else Fit.PRESENT
+        return Fit.OWN if entry.kind is Kind.NOTE and entry.tags == ("finding",) else Fit.NO
+
+    def add(self, write: Write, entry: Entry) -> str:
+        from . import remembering
+
+        return remembering.add(write, entry)
+
+    def forget(self, write: Write, record: Record) -> None:
+        from . import remembering
+
+        remembering.forget(write, record)
+
+    def check(self, tree: Tree, check: Check) -> Report | None:
+        from . import validator
+
+        return validator.run(tree, check)
+
+    def check_rules(self) -> Sequence[CheckRule]:
+        from . import validator
+
+        return validator.all_rules()
+
+    def guard(self, draft: Draft, check: Check) -> Sequence[Finding]:
+        from . import validator
+
+        root = _root(draft)
+        return validator.guard(draft, root, check.now) if root else ()
+
+    def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
+        if upkeep.action == "init" and upkeep.layout:
+            from . import seeding
+
+            return partial(seeding.init, extra=upkeep.target)
+        if upkeep.action == "migrate":
+            from . import migration
+
+            return migration.prepared(tree, upkeep.target, named=bool(upkeep.layout))
+        return None
+
+
+def _root(tree: Tree) -> BuildRoot | None:
+    try:
+        return build_root.committed(tree)
+    except BadOverride:
+        return None

@@ -1,0 +1,57 @@
+"""Records that the build memory keeps: deferrals, log entries and open findings."""
+
+from ...storage import git
+from ...storage.errors import Refusal
+from ...storage.revision import RevisionTree
+from ..model import Kind, Record
+from ..requests import Entry, Write, allow
+from . import deferring, splicing
+from .build import Build
+from .ledger_edit import LedgerEdit
+from .records import ledger_records
+from .starting import round_id
+
+# The other kinds move the chain, so only the operations that move it write them.
+LOG_KINDS = ("audit", "correction", "repair", "retroactive")
+
+
+def add(write: Write, entry: Entry) -> str:
+    build = Build.of(write.files)
+    if entry.kind is Kind.DEFERRAL:
+        return deferring.add(write, build, entry)
+    edit = LedgerEdit(write, build)
+    text = splicing.inline(f"{entry.title}: {entry.text}" if entry.title else entry.text)
+    if entry.kind is Kind.LOG:
+        allow(entry.fields, ("kind",), "A log entry")
+        kind = entry.fields.get("kind") or LOG_KINDS[0]
+        if kind not in LOG_KINDS:
+            raise Refusal(f"{kind[:40]!r} is no kind of log entry to add. There are: {', '.join(LOG_KINDS)}.")
+        line = edit.log(entry.item or round_id(build), kind, text)
+    else:
+        allow(entry.fields, (), "A finding")
+        line = edit.add_finding(f"{entry.item}: {text}" if entry.item else text)
+    lines_before = len(build.ledger.head)
+    edit.save()
+    ledger = Build(write.files, build.root).ledger
+    line += len(ledger.head) - lines_before
+    return next(record.id for record in ledger_records(ledger) if record.line == line)
+
+
+def forget(write: Write, record: Record) -> None:
+    """Take back a line that no commit holds yet. What is committed is only ever corrected."""
+    build, location = Build.of(write.files), write.files.location
+    removable = record.kind is Kind.DEFERRAL or record.id.startswith("finding-")
+    entry = next((entry for entry in build.ledger.entries if entry.line == record.line), None)
+    removable |= bool(record.id.startswith("log-") and entry and entry.kind in LOG_KINDS)
+    lines = splicing.text_of(write.files, record.path).split("\n")
+    head = git.commit(location)
+    old = RevisionTree(location, write.files.cache, head).text(record.path, conflicts_ok=True) if head else ""
+    mark = f"{record.id} " if record.kind is Kind.DEFERRAL else lines[record.line - 1]
+    continued = lines[record.line : record.line + 1] and lines[record.line].startswith((" ", "\t"))
+    if not removable or continued or mark in (old or ""):
+        raise Refusal(
+            f"{record.id} is part of the build's history, which only grows. Settle a deferral with `update`, "
+            'or add a correction with remember(kind="log", fields={"kind": "correction"}).'
+        )
+    del lines[record.line - 1]
+    write.files.write(record.path, "\n".join(lines))
