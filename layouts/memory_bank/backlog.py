@@ -70,7 +70,7 @@ class Backlog:
 
 
 def parse(path: str, text: str) -> Backlog:
-    document = prose.visible(text)
+    document = prose.visible_entries(text, r"#{2,3} (?:I-\d|ADR)")
     starts = list(_starts(document))
     stops = sorted(
         {start for start, *_ in starts}

@@ -53,7 +53,7 @@ class Checklist:
 
 
 def parse(path: str, text: str) -> Checklist:
-    document = prose.visible(text)
+    document = prose.visible_entries(text, "## |<!-- mb-plan")
     checks = _checks(path, document)
     marked = _sections(document, checks)
     listed = {check.line for check in checks} | {section.start for section in marked}

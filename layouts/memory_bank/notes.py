@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from ...storage import escaping
 from .. import annotation
@@ -40,7 +41,7 @@ def parse(path: str, text: str) -> Note:
     if heading:
         del lines[heading.start - document.front_matter_end]
     body, details = prose.body_of(_without_frame(lines))
-    fields = {
+    fields: dict[str, Any] = {
         "title": escaping.from_inline(heading.title) if heading else name,
         "at": prose.date_in(name) or prose.date_in(front_matter.first(values, "created")),
         "tags": values.get("tags", ()),

@@ -66,7 +66,7 @@ def parse_status(path: str, text: str) -> Page:
     dated = [(day, h.title) for h in document.headings if h.level == 2 and (day := prose.date_in(h.title))]
     news = [prose.gist(title, 110) for _, title in sorted(dated, key=lambda one: one[0], reverse=True)[:4]]
     summary = Record(STATUS_ID, Kind.DOCUMENT, "Status", "\n".join(present) or "Nothing is stated.", path)
-    return _page(path, document, Outline("Status", (*present, *news)), summary)
+    return _page(path, text, Outline("Status", (*present, *news)), summary)
 
 
 def parse_roadmap(path: str, text: str) -> Page:
@@ -80,7 +80,7 @@ def parse_roadmap(path: str, text: str) -> Page:
         and not any(block.start < heading.start < block.end for block in blocks.values())
         and (line := _direction(document, heading))
     ]
-    return _page(path, document, Outline("Roadmap", tuple(lines[:3])))
+    return _page(path, text, Outline("Roadmap", tuple(lines[:3])))
 
 
 def blocks_of(document: Document) -> tuple[dict[str, Block], dict[str, tuple[int, str]]]:
@@ -116,13 +116,13 @@ def _rows(document: Document, start: int, end: int) -> Iterator[Row]:
             yield Row(index, plan)
 
 
-def _page(path: str, document: Document, outline: Outline, *records: Record) -> Page:
+def _page(path: str, text: str, outline: Outline, *records: Record) -> Page:
     part = Part(
         path,
-        records=(*records, *sections(path, document.text)),
+        records=(*records, *sections(path, text)),
         outlines=(outline,) if outline.lines else (),
     )
-    return Page(part, *blocks_of(document), tuple(dict.fromkeys(_WORK.findall(document.text))))
+    return Page(part, *blocks_of(Document(text)), tuple(dict.fromkeys(_WORK.findall(text))))
 
 
 def _stated(document: Document, label: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...storage import escaping
 from ...storage.markdown import Document
-from ..model import Part
+from ..model import Finding, Part, Severity
 from ..sections import sections
 from . import front_matter, prose, requirements, stages
 from .stages import Box, Marker, Stage
@@ -91,7 +91,7 @@ def parse(path: str, text: str) -> PlanFile:
     claims = [*values.get("covers_requirements", ()), *_COVERS.findall(document.text)]
     return PlanFile(
         path,
-        Part(path, records=sections(path, text)),
+        Part(path, records=sections(path, text), problems=_hidden(path, text, document)),
         re.sub(r"^[^\W\d]+(?: [^\W\d]+)?:\s+", "", title),
         _goal(document),
         values,
@@ -105,6 +105,17 @@ def parse(path: str, text: str) -> PlanFile:
         tuple(box for box in stages.boxes(document, 0, len(document.lines)) if box.line not in staged),
         requirements.ids_in(" ".join(claims)),
     )
+
+
+def _hidden(path: str, text: str, document: Document) -> tuple[Finding, ...]:
+    if prose.is_closed(text):
+        return ()
+    line = document.content_end(0, len(document.lines))
+    message, mend = (
+        "A <private> span is never closed, so any stage below it is hidden.",
+        "Close it, or quote it.",
+    )
+    return (Finding("PRIVATE", Severity.WARNING, path, line, message, mend),)
 
 
 def _goal(document: Document) -> str:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from ...storage import escaping
 from .. import annotation
-from ..model import Kind, Outline, Part, Record
+from ..model import Kind, Part, Record
 from ..sections import sections
 from . import prose
 
 _CHAINED = re.compile(r"## \d{4}-\d\d-\d\d(?:[ \t].*)?")
 _DATED = re.compile(r"\W{0,3}\d{4}[-/.]\d\d?[-/.]\d\d?[\s\]:—–-]*")
 _STUB = "Auto-capture"
+"""Opens an entry in which a hook notes only that a session ended. It tells of no progress."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Progress:
 
 
 def parse(path: str, text: str) -> Progress:
-    document = prose.visible(text)
+    document = prose.visible_entries(text, r"## \d{4}-")
     headings = tuple(
         (h.start + 1, h.title, prose.date_in(h.title) if _DATED.match(h.title) else "")
         for h in document.headings
@@ -36,12 +37,8 @@ def parse(path: str, text: str) -> Progress:
         _entry(path, line, title, day, document.lines[line:end], distinct)
         for (line, title, day), end in zip(dated, ends, strict=False)
     ]
-    told = [record for record in records if not record.title.startswith(_STUB)]
-    latest = max(reversed(told), key=lambda record: record.at[:10], default=None)
-    lines = (f"{latest.at[:10]} {prose.gist(latest.title, 110)} ({latest.id})",) if latest else ()
-    outlines = (Outline("Latest progress", lines),) if lines else ()
     undated = sections(path, "\n".join(document.lines[: dated[0][0] - 1 if dated else None]))
-    return Progress(Part(path, records=(*undated, *records), outlines=outlines), headings)
+    return Progress(Part(path, records=(*undated, *records)), headings)
 
 
 def links(path: str, text: str) -> tuple[tuple[str, frozenset[str]], ...]:
@@ -85,7 +82,7 @@ def _entry(
     body, details = prose.body_of(lines)
     record = Record(
         distinct(f"P-{day}-{prose.fingerprint(*opening, length=5)}"),
-        Kind.PROGRESS,
+        Kind.LOG if title.startswith(_STUB) else Kind.PROGRESS,
         escaping.from_inline(prose.SUPERSEDED.sub("", title)) or prose.gist(topic.lstrip("-* "), 80) or day,
         body,
         path,
@@ -93,4 +90,4 @@ def _entry(
         day,
         superseded_by=prose.successor(title),
     )
-    return replace(record, **annotation.record_fields(details))
+    return replace(record, kind=Kind.PROGRESS, **annotation.record_fields(details)) if details else record

@@ -44,6 +44,23 @@ def visible(text: str) -> Document:
     return Document(hide_private(text, keep_lines=True))
 
 
+def visible_entries(text: str, opening: str) -> Document:
+    """The same for a file of entries, whose first lines match `opening`.
+
+    Entries are written apart, so a span that is never closed hides the rest of its own entry and no more.
+    """
+    if is_closed(text):
+        return visible(text)
+    entries, shown, start = re.split(rf"(?m)^(?={opening})", text), "", 0
+    closers = [number + 1 for number, entry in enumerate(entries) if "</private>" in entry.lower()]
+    while start < len(entries):
+        ends = [start + 1, *[end for end in closers if end > start + 1][:20]]
+        end = next((end for end in ends if is_closed("".join(entries[start:end]))), start + 1)
+        shown += hide_private("".join(entries[start:end]), keep_lines=True)
+        start = end
+    return Document(shown)
+
+
 def body_of(lines: Iterable[str]) -> tuple[str, Mapping[str, Any]]:
     """The text that was stored in these lines, and their annotation, which other tools may write below."""
     kept: list[str] = []
@@ -125,6 +142,11 @@ class Distinct:
     def __call__(self, name: str) -> str:
         self._seen[name] = count = self._seen.get(name, 0) + 1
         return name if count == 1 else f"{name}~{count}"
+
+
+def is_closed(text: str) -> bool:
+    """Whether every private span in the text ends."""
+    return close_private(text) == text
 
 
 def _sealed(escaped: str) -> str:

@@ -118,7 +118,7 @@ class Work:
                 "".join(prose.texts(stage.details.get("test_file"))[:1]),
                 prose.texts(stage.details.get("files")),
                 prose.texts(stage.details.get("tags")),
-                "" if done else next(filter(None, map(self._hold, owners)), ""),
+                "" if done else next((hold for hold in map(self._hold, owners) if hold), ""),
                 unverified=done and bool(stage.details.get("unverified")),
                 remarks=() if done else tuple(self._remarks(id, stage)),
             )

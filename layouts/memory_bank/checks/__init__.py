@@ -66,14 +66,15 @@ def _broken(bank: Bank) -> Iterator[Finding]:
 
 
 def _counts(bank: Bank) -> dict[str, int]:
-    kinds = [record.kind for file in (bank.backlog, bank.progress) if file for record in file.part.records]
+    kinds = [record.kind for record in bank.backlog.part.records] if bank.backlog else []
+    log = bank.progress.headings if bank.progress else ()
     counts = {
         "plans": len(bank.plans),
         "specs": len(bank.specs),
         "requirements": sum(len(spec.requirements.defined) for spec in bank.specs if spec.requirements),
         "ideas": kinds.count(Kind.IDEA),
         "decisions": kinds.count(Kind.DECISION),
-        "progress entries": kinds.count(Kind.PROGRESS),
+        "progress entries": sum(1 for _, _, day in log if day),
         "notes": len(bank.notes),
     }
     return {name: count for name, count in counts.items() if count}

@@ -111,7 +111,7 @@ def plan_place(bank: Judged) -> Iterator[Fault]:
 def plan_status(bank: Judged) -> Iterator[Fault]:
     """An open plan's status, if set, is one of the six."""
     for plan in bank.plans:
-        if not plan.is_filed and (written := plan.value("status")) not in ("", *plans.STATUSES):
+        if plan.status != "done" and (written := plan.value("status")) not in ("", *plans.STATUSES):
             yield Fault(plan.path, 1, f"The status {written[:40]!r} is read as {plan.status}.")
 
 

@@ -33,11 +33,13 @@ def find(graph: Graph) -> Clusters | None:
     numbers = {path: number for number, path in enumerate(paths)}
     linked = networkx.Graph([(numbers[a], numbers[b]) for a, b in graph.file_links])
     communities: list[tuple[list[str], float]] = []
-    for members in networkx.community.louvain_communities(linked, seed=0, threshold=1e-4):
+    groups: list[set[int]] = networkx.community.louvain_communities(linked, seed=0, threshold=1e-4)
+    for members in groups:
         ends = [other in members for member in members for other in linked[member]]
         inside = sum(ends) / 2
         communities.append((sorted(paths[n] for n in members), inside / (len(ends) - inside)))
-    between = networkx.betweenness_centrality(linked, k=_PIVOTS if len(paths) > 400 else None, seed=0)
+    pivots = _PIVOTS if len(paths) > 400 else None
+    between: dict[int, float] = networkx.betweenness_centrality(linked, k=pivots, seed=0)
     imports = networkx.DiGraph([(src, target) for kind, src, target in graph.links if kind == "import"])
     cycles = [sorted(group) for group in networkx.strongly_connected_components(imports) if len(group) > 1]
     return Clusters(

@@ -65,7 +65,7 @@ class Graph:
 
     def rows(self, communities: Mapping[str, int]) -> str:
         """The other lines: the nodes, then the edges."""
-        rows: list[dict[str, object]] = []
+        rows: list[Mapping[str, object]] = []
         for source in self.sources:
             path = source.path
             community = {"community": communities[path]} if path in communities else {}

@@ -47,15 +47,15 @@ class Linker:
 
     def _edges(self, source: Source) -> Iterator[Edge]:
         near = {source.path, *self._modules.beside(source)}
-        for one, (files, name, spelled) in self._imported[source.path]:
+        for one, (files, _, _) in self._imported[source.path]:
             near.update(files)
             for file in (file for file in files or [""] if file != source.path):
-                yield Edge("import", source.path, one.module if name or not files else spelled, file)
+                yield Edge("import", source.path, _dotted(file) or one.module, file)
         for use in dict.fromkeys(source.uses):
             src = f"{source.path}:{use.scope}" if use.scope else source.path
             if target := self._follow(source, use) or self._by_method_name(source, use, near):
-                yield Edge(use.kind, src, target[1], f"{target[0]}:{target[1]}")
-            elif imported := self._through_import(source.path, use.name):
+                yield Edge(use.kind, src, f"{_dotted(target[0])}.{target[1]}", f"{target[0]}:{target[1]}")
+            elif (imported := self._through_import(source.path, use.name)) and not imported[0][0]:
                 yield Edge(use.kind, src, ".".join(filter(None, (imported[0][2], imported[1]))), "")
             elif use.kind == "inherit" or ("." in use.name and use.name.rpartition(".")[2] in self._methods):
                 yield Edge(use.kind, src, use.name.lstrip("."), "")
@@ -131,3 +131,7 @@ class Linker:
             return None
         found = [(file, name) for file in near & holders.keys() for name in holders[file]]
         return found[0] if len(found) == 1 else None
+
+
+def _dotted(path: str) -> str:
+    return path.rpartition(".")[0].removesuffix("/__init__").replace("/", ".")

@@ -39,8 +39,8 @@ class Modules:
             case "Python":
                 return self._first(self._python(source.path, module), (".py", "/__init__.py"))
             case "Go":
-                found = (self._folders.get(("Go", folder), ()) for folder in self._declared(module, "/"))
-                return [path for path in next(found, ()) if not path.endswith("_test.go")]
+                package = self._folders.get(("Go", next(self._declared(module, "/"), "/")), [])
+                return [path for path in package if not path.endswith("_test.go")]
             case "Java":
                 return self._java.get(module, ())
             case "Rust":

@@ -2,8 +2,9 @@
 
 import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from typing import cast
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -44,7 +45,8 @@ def read(source: Source, data: bytes, grammar: Grammar) -> None:
 
 @cache
 def _compiled(grammar: Grammar) -> tuple[Language, Query]:
-    language = Language(getattr(importlib.import_module(grammar.module), grammar.function)())
+    load: Callable[[], object] = getattr(importlib.import_module(grammar.module), grammar.function)
+    language = Language(cast(object, load()))
     return language, Query(language, grammar.query)
 
 

@@ -36,7 +36,7 @@ def add(write: Write, places: Places, entry: Entry) -> str:
     for block in (*blocks, [annotation(entry, (*prose.DETAILS, "tags"))]):
         lines += ["", *block]
     write.files.write(path, _inserted(Document(write.files.text(path) or _EMPTY), lines, is_idea))
-    find(write.files, places, id, f"ends inside an open code fence or <private> span, which would hide {id}")
+    find(write.files, places, id, f"ends inside an open code fence, which would hide {id}")
     return id
 
 

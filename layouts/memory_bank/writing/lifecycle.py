@@ -48,7 +48,7 @@ def reopen(write: Write, id: str) -> None:
     """Make room for more work in a plan that is done. The stages that it had go on passing."""
     work = Bank(write.files).work
     if id in work.files and work.files[id].status == "done":
-        for item, stage in work.stages_of(id):
+        for item, stage in (pair for pair in work.stages_of(id) if not pair[1].done):
             stages.edit(write, work.files[item.rpartition("/")[0]].path, stage.number, stages.ticked(True))
         set_status(write, id, "in_progress")
         write.said.append(f"{id} was done, and is open again.")

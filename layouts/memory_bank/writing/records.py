@@ -23,8 +23,7 @@ def add(write: Write, entry: Entry) -> str:
     heading = max(number for number, line in enumerate(lines, 1) if line.startswith("## "))
     if not (log and log.part.records and log.part.records[-1].line == heading):
         raise Refusal(
-            f"{path} ends inside an open code fence or <private> span, which would hide this entry. "
-            "Close it, then call again."
+            f"{path} ends inside an open code fence, which would hide this entry. Close it, then call again."
         )
     return log.part.records[-1].id
 
@@ -39,7 +38,7 @@ def forget(write: Write, record: Record) -> None:
     elif record.kind is Kind.CHECKLIST:
         document = Document(write.files.text(record.path) or "")
         write.files.write(record.path, document.spliced([(record.line - 1, record.line, [])]))
-    elif record.kind is Kind.PROGRESS:
+    elif record.path == bank.places.core["progress"]:
         raise Refusal(
             f"{record.path} is append-only. To correct it, call remember with supersedes={record.id}."
         )
