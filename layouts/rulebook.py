@@ -74,7 +74,7 @@ class Rulebook:
 class HasRules(Layout):
     @abstractmethod
     def rulebooks(self, tree: Tree) -> Sequence[Rulebook]:
-        """The rulebooks that can be read. A rule's id is unique among them, and `builds_on` uses those ids."""
+        """Those that can be read. A rule's id is unique among them, and `builds_on` uses those ids."""
 
     @abstractmethod
     def new_rule_id(self, write: Write, domain: str) -> str:

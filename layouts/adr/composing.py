@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...storage import escaping
 from ...storage.markdown import close_private
-from ..annotation import annotation, headline
+from ..annotation import annotation, headline, split
 from ..requests import Entry
 from .decision import SUPERSEDED, Style
 
@@ -63,7 +63,7 @@ def compose(entry: Entry, style: Style, digits: str, status: str, date: str) -> 
     kept = ("at", "agent", "branch", "item", "tags", "cites", "supersedes")
     reworded = entry.title != title or (style is Style.MADR and not title[0].isalpha())
     details = annotation(entry, kept, title=entry.title if reworded else "")
-    return "\n\n".join(filter(None, [*head, *body, details])) + "\n"
+    return "\n\n".join(filter(None, [*head, *body, details if split(details)[1] else ""])) + "\n"
 
 
 def paragraphs(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 from ...storage import escaping
 from ...storage.markdown import Document, Heading, hide_private
@@ -67,14 +68,15 @@ def parse(path: str, text: str) -> Decision:
     values = {label: escaping.from_inline(field.value.strip("\"'")) for label, field in header.items()}
     decided, whole = _texts(document, header)
     date, ticket = _DATE.search(values.get("date", "")), values.get("ticket", "")
-    known = {
+    annotated = [details for _, details in map(split, document.lines) if details]
+    known: dict[str, Any] = {
         "title": escaping.from_inline(written[numbered.end() :] if numbered else written),
         "at": f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}" if date else "",
         "item": ticket if re.fullmatch(r"\w[\w./-]*", ticket) else "",
-        **record_fields(next((v for _, v in map(split, reversed(document.lines)) if v), {})),
+        **{name: value for details in annotated for name, value in record_fields(details).items()},
         "status": "Superseded" if successor is not None else values.get("status", ""),
     }
-    record = Record(f"ADR-{digits}", Kind.DECISION, text=whole, path=path, **known)  # pyright: ignore[reportArgumentType]
+    record = Record(f"ADR-{digits}", Kind.DECISION, text=whole, path=path, **known)
     recognised = bool(name and name[1]) or "status" in header or bool(section(document, "decision"))
     highest = max(int(digits), highest_mention(path, text))
     return Decision(record, int(digits), _style(document, written), recognised, decided, successor, highest)
@@ -134,9 +136,9 @@ def _texts(document: Document, header: dict[str, Field]) -> tuple[str, str]:
 
 def _successor(document: Document) -> int | None:
     for index, line in reversed(list(enumerate(document.lines))):
-        if (said := SUPERSEDED.match(line)) and index not in document.fenced:
-            if number := _SUCCESSOR.search(line[said.end() :]):
-                return int(number[1] or number[2] or number[3])
+        said = SUPERSEDED.match(line)
+        if said and index not in document.fenced and (number := _SUCCESSOR.search(line[said.end() :])):
+            return int(number[1] or number[2] or number[3])
     return None
 
 

@@ -135,7 +135,7 @@ def _sections(entry: Entry) -> list[str]:
 
 
 def _manner(tree: Tree, folder: Folder, last: Decision | None) -> tuple[str, int, str, Style]:
-    """How the folder names and writes its ADRs: the prefix, the number's width, the separator and the style."""
+    """The prefix, number width and separator of the folder's file names, and the style of its ADRs."""
     name = last and NAME.fullmatch(posixpath.basename(last.record.path))
     if last and name:
         return name[1], len(name[2]), name[3] if name[3] == "_" else "-", last.style
@@ -160,9 +160,7 @@ def _number(write: Write, folder: Folder, entry: Entry) -> int:
 
 def _status(word: str) -> str:
     if word.strip().capitalize() not in _STATUSES:
-        raise Refusal(
-            f"{word!r} is not a status of a decision. Use {', '.join(_STATUSES).lower()} or superseded."
-        )
+        raise Refusal(f"{word!r} is not a status of a decision. Use one of {', '.join(_STATUSES)}.")
     return word.strip().capitalize()
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from ...storage.tree import Tree
 from ..checking import CheckRule
-from ..model import Item, Part, Record
-from ..protocols import Fit, HasChecks, HasRecords, HasUpkeep
-from ..requests import Check, Entry, Report, Upkeep, Write
+from ..model import Item, Part, Plan, Record
+from ..protocols import Fit, HasChecks, HasRecords, HasUpkeep, Updates
+from ..requests import Change, Check, Entry, Report, Upkeep, Write
 from . import folders
 
 
-class Events(HasRecords, HasChecks, HasUpkeep):
+class Events(HasRecords, Updates, HasChecks, HasUpkeep):
     name = "events"
     aliases = ("memory-events",)
 
@@ -34,6 +34,12 @@ class Events(HasRecords, HasChecks, HasUpkeep):
 
         writing.forget(write, record)
 
+    def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
+        from . import writing
+
+        assert isinstance(target, Record), "This layout reads nothing else."
+        writing.update(write, target, change)
+
     def check(self, tree: Tree, check: Check) -> Report | None:
         from . import checks
 
@@ -50,7 +56,10 @@ class Events(HasRecords, HasChecks, HasUpkeep):
         named = upkeep.layout in (self.name, *self.aliases)
         if upkeep.action == "init" and named:
             return writing.init
-        expected = folders.keeps_standard(tree) and not tree.exists(folders.DIGEST)
-        if upkeep.action == "rebuild" and (named or expected or folders.has_digest(tree)):
+        if upkeep.action != "rebuild":
+            return None
+        if named or folders.has_digest(tree):
             return writing.rebuild
+        if folders.keeps_standard(tree):
+            return writing.spare_digest if tree.exists(folders.DIGEST) else writing.rebuild
         return None

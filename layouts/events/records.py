@@ -1,6 +1,7 @@
 """Between the memory's records and events. What an event has no key for is the last line of its content."""
 
 from datetime import datetime
+from typing import Any
 
 from ...storage.cache import digest
 from ...storage.errors import Unreadable
@@ -8,6 +9,9 @@ from ..annotation import annotation, headline, record_fields, split
 from ..model import Finding, Kind, Part, Record
 from ..requests import Entry, allow
 from .event import ID, LENGTHS, NOT_IN_AGENT, Event, new_event, new_id, parse, units
+
+OWED_KINDS = (Kind.IDEA, Kind.DEFERRAL)
+SETTLED = ("done", "dropped")
 
 _NOBODY = "unknown"
 _KINDS = {kind.value: kind for kind in Kind}
@@ -59,9 +63,10 @@ def read_record(path: str, data: bytes) -> Record:
         title, text = text[:length], text[length + 2 :]
     agent = "" if details and event.agent == _NOBODY else event.agent
     kind = _KINDS.get(str(details.get("kind")), Kind.FACT)
-    fields = {"title": title, "at": event.created_at, "agent": agent, "tags": event.tags}
-    owed = kind in (Kind.IDEA, Kind.DEFERRAL)
-    return Record(event.id, kind, text=text, path=path, open=owed, **fields | record_fields(details))
+    fields: dict[str, Any] = {"title": title, "at": event.created_at, "agent": agent, "tags": event.tags}
+    fields |= record_fields(details)
+    owed = kind in OWED_KINDS and fields.get("status") not in SETTLED
+    return Record(event.id, kind, text=text, path=path, open=owed, **fields)
 
 
 def to_part(key: str, results: list[Record | Unreadable]) -> Part:

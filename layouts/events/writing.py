@@ -6,11 +6,11 @@ from dataclasses import replace
 from ... import templates
 from ...storage.errors import Refusal, Unreadable
 from ...storage.tree import Tree
-from ..model import Record
-from ..requests import Entry, Write
+from ..model import Record, Status
+from ..requests import Change, Entry, Write
 from ..settings import settings
 from . import digest, folders
-from .records import to_event
+from .records import OWED_KINDS, SETTLED, to_event
 
 
 def add(write: Write, entry: Entry) -> str:
@@ -31,6 +31,22 @@ def forget(write: Write, record: Record) -> None:
     refresh_digest(write)
 
 
+def update(write: Write, record: Record, change: Change) -> None:
+    """Settle or reopen an idea or a deferral, by an event that supersedes it."""
+    status = "done" if change.status == Status.PASSING else change.status.lower()
+    if record.kind not in OWED_KINDS or change.fields:
+        raise Refusal(f"An event is never edited. To correct it, call remember with supersedes={record.id}.")
+    if status not in ("", "open", *SETTLED):
+        raise Refusal(f"{change.status!r} is not a status of this {record.kind}. Use open, done or dropped.")
+    parts = folders.parts(write.files, folders.home(write.files))
+    if later := [one.id for part in parts for one in part.amendments if one.supersedes == record.id]:
+        raise Refusal(f"{record.id} is superseded by {later[0]}. Update that one instead.")
+    kept = {name: getattr(record, name) for name in ("title", "item", "tags", "cites")}
+    text = "\n\n".join(filter(None, (record.text, change.note)))
+    entry = Entry(record.kind, text, supersedes=record.id, status=status or record.status, **kept)
+    write.said.append(f"It is now {add(write, replace(entry, agent=write.agent, branch=write.branch))}.")
+
+
 def refresh_digest(write: Write) -> None:
     if folders.has_digest(write.files):
         _write_digest(write)
@@ -49,6 +65,10 @@ def rebuild(write: Write) -> None:
     _write_digest(write)
 
 
+def spare_digest(write: Write) -> None:
+    write.said.append(f"{folders.DIGEST} was written by a person, so there is no digest until it is moved.")
+
+
 def init(write: Write) -> None:
     """Start the standard layout, leaving whatever exists as it is."""
     names = {filed.event.project for filed in folders.load(write.files, folders.STANDARD)[0]}
@@ -58,9 +78,7 @@ def init(write: Write) -> None:
     if not write.files.exists(folders.DIGEST):
         _write_digest(write)
     elif not folders.has_digest(write.files):
-        write.said.append(
-            f"{folders.DIGEST} was written by a person, so there is no digest until it is moved."
-        )
+        spare_digest(write)
 
 
 def project_name(tree: Tree, folder: str) -> str:

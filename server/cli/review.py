@@ -1,0 +1,59 @@
+"""`bearings review`."""
+
+from dataclasses import replace
+
+import click
+
+from ...memory import rule_review
+from ...memory.person import Answer, Question
+from ...storage.errors import Refusal
+from ...tools.definition import Reply
+from ...tools.learning import agenda_text, decided_text
+from .terminal import Keyboard, format_option, is_interactive, open_project, root_option, show
+
+
+class _Reviewer(Keyboard):
+    """Can skip a question, and is asked for wording only when editing."""
+
+    def ask(self, question: Question) -> Answer:
+        click.echo(f"\n{question.message}", err=True)
+        choices = click.Choice([*question.choices, "skip"], case_sensitive=False)
+        choice: str = click.prompt("Your decision", type=choices, default="skip", err=True)
+        wording = question.texts.items() if choice == "edit" else ()
+        texts = {name: click.prompt(name, default=text, err=True) for name, text in wording}
+        return Answer("" if choice == "skip" else choice, texts)
+
+
+@click.command()
+@click.option("--list", "only_list", is_flag=True, help="Show what awaits a decision, and ask nothing.")
+@format_option
+@root_option
+def review(only_list: bool, form: str, root: str) -> None:
+    """Accept, reject or edit each proposed rule, then keep or remove each fading one.
+
+    Outside a terminal it only lists them; a script can use `bearings review-learning`.
+    """
+    project = replace(open_project(root), person=_Reviewer())
+    agenda = rule_review.agenda(project)
+    if only_list or form == "json" or not is_interactive() or not (agenda.candidates or agenda.fading):
+        show(Reply(agenda_text(agenda), agenda), form)
+    # Removing a rule can make room for a candidate, so the agenda is read again after each decision.
+    asked: set[str] = set()
+    while True:
+        agenda = rule_review.agenda(project)
+        candidates = [one for one in agenda.candidates if one.candidate.rule.id not in asked]
+        fading = [one for one in agenda.fading if one.rule.id not in asked]
+        candidate = next((one for one in candidates if not (one.no_room and fading)), None)
+        try:
+            if candidate:
+                asked.add(candidate.candidate.rule.id)
+                decided = rule_review.ask_about(project, candidate)
+            elif fading:
+                asked.add(fading[0].rule.id)
+                decided = rule_review.ask_about_fading(project, fading[0])
+            else:
+                return
+        except Refusal as refusal:
+            click.echo(str(refusal), err=True)
+        else:
+            click.echo(decided_text(decided) if decided else "Left for later.")
