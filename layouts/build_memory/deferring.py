@@ -147,7 +147,8 @@ def settle(write: Write, build: Build, names: Sequence[str], evidence: str) -> N
 def _status_cell(write: Write, deferral: Deferral, status: str, evidence: str) -> str:
     old = deferral.row.cells[-1]
     # A change must bring a date that the row lacked; the second one in a day brings the time as well.
-    when = write.stamp if write.today in deferral.row.text else write.today
+    stamps = (write.today, write.stamp, write.now.isoformat(timespec="milliseconds").replace("+00:00", "Z"))
+    when = next((stamp for stamp in stamps if stamp not in deferral.row.text), write.stamp)
     said = f" ({splicing.cell(evidence)})" if evidence else ""
     if status == _AGAIN:
         if not deferral.owed:

@@ -35,34 +35,20 @@ _DEFAULTS = {
 
 
 def prepared(tree: Tree, target: str, *, named: bool) -> Callable[[Write], None] | None:
-    """The migration. Unless this layout was `named`, there is none without something to migrate."""
-    if target and not named and not scratch.find_ledger(tree, inside(tree.location, target)):
+    """The migration of `target`, or of the scratch folder. Unless `named`, it takes a ledger to be ours."""
+    folder = (
+        str(tree.location.root / inside(tree.location, target)) if target else build_root.scratch_folder(tree)
+    )
+    if not (named or scratch.holds_ledger(folder)):
         return None
-    if source := _source(tree, target):
-        return partial(migrate, source=source)
-    if named:
+    if not os.path.isdir(folder):
+        raise Refusal(f"There is no scratch folder at {folder}. Name the old build's folder as `target`.")
+    if (source := scratch.within(tree, folder)) is None:
         raise Refusal(
-            f"There is no scratch folder at {build_root.scratch_folder(tree)}. Name it as `target`."
+            f"The scratch folder {folder} is not below {tree.location.root}. Run the migration in the "
+            "worktree that holds it, or copy it into this one and name the copy as `target`."
         )
-    return None
-
-
-def _source(tree: Tree, named: str) -> str | None:
-    """The scratch folder to migrate; None if there is none. `named` is the caller's choice of one."""
-    if named:
-        folder = inside(tree.location, named)
-        if not folder or not tree.is_dir(folder):
-            raise Refusal(f"{named} is no scratch folder. Name the folder that holds the old build ledger.")
-        return folder
-    absolute = build_root.scratch_folder(tree)
-    if not os.path.isdir(absolute):
-        return None
-    if (folder := scratch.within(tree, absolute)) is None:
-        raise Refusal(
-            f"The scratch folder {absolute} lies outside {tree.location.root}. Run the migration in the worktree "
-            "that holds it, or copy it into this one and name the copy as `target`."
-        )
-    return folder
+    return partial(migrate, source=source)
 
 
 def migrate(write: Write, source: str) -> None:

@@ -10,7 +10,8 @@ from ..model import Outline, Part
 from .ledger import Ledger, parse_ledger
 from .records import ledger_records
 
-MIGRATE = 'maintain(action="migrate") moves it into docs/build, where its tickets can be worked and checked.'
+_LEDGER = "build-ledger.md"
+_MIGRATE = 'maintain(action="migrate") moves it into docs/build, where its tickets can be worked and checked.'
 
 
 def elsewhere(tree: Tree) -> list[Part]:
@@ -22,11 +23,11 @@ def elsewhere(tree: Tree) -> list[Part]:
             )
         ]
     folder = build_root.scratch_folder(tree)
-    if not os.path.isdir(folder):
+    if not holds_ledger(folder):
         return []
     if (local := within(tree, folder)) is None:
         return [
-            _notice(tree, f"An old build memory may lie in {folder}, outside this worktree. There, {MIGRATE}")
+            _notice(tree, f"An old build memory lies in {folder}, outside this worktree. There, {_MIGRATE}")
         ]
     if not (path := find_ledger(tree, local)):
         return []
@@ -37,6 +38,12 @@ def elsewhere(tree: Tree) -> list[Part]:
     return [tree.derived("build:scratch", (ledger,), lambda: _scratch_part(ledger))]
 
 
+def holds_ledger(folder: str) -> bool:
+    """Whether an absolute folder, in the tree or not, has an old build ledger. Only names are looked at."""
+    places = (Path(folder), Path(folder, "planning")) if os.path.isdir(folder) else ()
+    return any(next(place.glob(f"*{_LEDGER}"), None) for place in places)
+
+
 def within(tree: Tree, folder: str) -> str | None:
     """An absolute folder as a path in the tree, if it is in it."""
     path, root = Path(os.path.realpath(folder)), tree.location.root
@@ -45,13 +52,13 @@ def within(tree: Tree, folder: str) -> str | None:
 
 def find_ledger(tree: Tree, folder: str) -> str | None:
     places = (folder, join(folder, "planning"))
-    return next((path for place in places for path in tree.files(place, "build-ledger.md")), None)
+    return next((path for place in places for path in tree.files(place, _LEDGER)), None)
 
 
 def _scratch_part(ledger: Ledger) -> Part:
     names = ("projectStatus", "nextTicket", "lastCompleted", "blockedOn")
     state = " · ".join(f"{name}: {ledger.get(name)[:200]}" for name in names if ledger.get(name))
-    outline = Outline("Build state (scratch mode)", (state, f"{ledger.path} is not committed. {MIGRATE}"))
+    outline = Outline("Build state (scratch mode)", (state, f"{ledger.path} is not committed. {_MIGRATE}"))
     records = (record for record in ledger_records(ledger) if record.line not in ledger.private)
     return Part(ledger.path, records=tuple(records), outlines=(outline,))
 
