@@ -1,9 +1,11 @@
 """A record's details that its format has no field for, kept as a last line: `<!-- bearings {…} -->`."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
+from ..storage.markdown import close_private, hide_private
 from .model import Status
 from .requests import Entry
 
@@ -16,6 +18,9 @@ def annotation(entry: Entry, names: Iterable[str], **extra: object) -> str:
     values = {name: getattr(entry, name) for name in names} | extra
     kept = json.dumps({name: value for name, value in values.items() if value}, ensure_ascii=False)
     safe = kept.replace("<", "\\u003c").replace(">", "\\u003e")
+    if hide_private(kept) != kept == close_private(kept):
+        # A private span keeps its tags, so that it is also hidden where the file itself is shown.
+        safe = re.sub(r"(?i)\\u003c(/?private)\\u003e", r"<\1>", safe)
     return _OPEN + safe.translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}) + _CLOSE
 
 
@@ -46,8 +51,6 @@ def record_fields(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def headline(entry: Entry, length: int = 80) -> str:
     """The entry's title, or else the start of its text, on one line and with nothing private."""
-    from ..storage.markdown import hide_private
-
     words = " ".join(hide_private(entry.title or entry.text).strip().split("\n")[0].split())
     return words if len(words) <= length else f"{words[: length - 1].rsplit(' ', 1)[0]}…"
 
