@@ -44,7 +44,7 @@ def apply(transaction: Transaction, decision: Decision) -> str:
         outcome = _on_candidate(transaction, target, decision)
     else:
         outcome = _on_rule(transaction, target, decision)
-    if transaction.draft.changes():
+    if decision.action in ("accept", "edit", "merge", "remove"):
         tallies.count_review(transaction)
         transaction.store.put(CHANGED, transaction.place.branch, True)
         changed = {change.path for change in transaction.draft.changes()}

@@ -136,6 +136,16 @@ def test_a_near_copy_is_pointed_out_and_merged_on_request(repo, connect):
     assert "Tags: [api, http]" in text and "Impact: Critical\n" in text and "IM-002" not in text
 
 
+def test_a_merge_that_changes_no_wording_is_still_an_update(repo, connect):
+    agent = connect(repo)
+    plan(agent, "api")
+    learn(agent)
+    build(agent, "F001")
+    agent.call("propose_learning", **LESSON | {"rule": "Always set read and connect timeouts."})
+    agent.call("review_learning", id="IM-002", decision="merge")
+    assert "Builds without update: 0" in repo.read(PATH)
+
+
 def test_rules_are_edited_merged_proven_and_removed(repo, connect):
     agent = connect(repo)
     learn(agent)

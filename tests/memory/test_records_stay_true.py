@@ -1,0 +1,91 @@
+"""Ways in which memory tools are known to lose, bloat or leak what they were told."""
+
+import os
+import re
+
+import pytest
+
+KINDS = ["fact", "note", "decision"]
+
+
+def remember(agent, text, **more):
+    return re.search(r"Remembered \w+ (\S+?)\.?$", agent.call("remember", text=text, **more), re.M)[1]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_adding_never_replaces_even_under_the_same_title(repo, connect, kind):
+    agent = connect(repo)
+    texts = {"Ovens lie.": "Heat", "Dough rises.": "heat", "Salt slows yeast.": "Heat"}
+    ids = {remember(agent, text, title=title, kind=kind): text for text, title in texts.items()}
+    assert len(ids) == len({path.lower() for path in repo.files()}) == 3
+    assert all(text in agent.call("recall", id=id) for id, text in ids.items())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_exact_repeat_gives_the_first_id_and_a_near_one_is_pointed_out(repo, connect, kind):
+    agent, text = connect(repo), "The deck oven runs twenty degrees hotter than its dial shows."
+    first = remember(agent, text, kind=kind)
+    assert first in agent.call("remember", text=text, kind=kind) and len(repo.files()) == 1
+    assert first in agent.call("remember", text=text.replace("twenty", "thirty"), kind=kind)
+    assert len(repo.files()) == 2
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_record_is_marked_once_its_files_change_or_go(repo, connect, kind):
+    repo.write("oven.py", "HEAT = 220\n")
+    agent = connect(repo)
+    id = remember(agent, "The heat is a constant.", files=["oven.py"], kind=kind)
+    assert not re.search("changed|gone", agent.call("recall", id=id))
+    repo.write("oven.py", "heat = input()\n")
+    assert "changed" in agent.call("recall", id=id)
+    (repo.path / "oven.py").unlink()
+    assert "gone" in agent.call("recall", id=id)
+
+
+def test_a_rename_over_an_open_file_is_tried_again(repo, connect, monkeypatch):
+    replace, refusals = os.replace, [PermissionError(13, "The file is in use")] * 2
+
+    def busy(source, target):
+        if str(target).endswith(".md") and refusals:
+            raise refusals.pop()
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", busy)
+    remember(connect(repo), "Bake with gas.", kind="decision", title="AUX: <gas>?")
+    assert not refusals and list(repo.files()) == ["docs/adr/ADR-001-aux-gas.md"]
+
+
+def test_any_script_is_found_and_any_query_is_valid(repo, connect):
+    agent = connect(repo)
+    found_by = {
+        "烤箱需要预热二十分钟。": "预热",
+        "Тесто поднимается два часа.": "тесто",
+        "parse_recipe fails on an empty file.": "Why does parse_recipe() fail for me, and when?",
+    }
+    ids = {remember(agent, text): query for text, query in found_by.items()}
+    assert all(id in agent.call("recall", query=query) for id, query in ids.items())
+    assert not any(
+        agent.attempt("recall", query=query)[0] for query in ('"', "a AND (", "-*", "x:y NEAR/", "^")
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_tokens_are_refused_unechoed_and_prose_passes(repo, connect, kind):
+    agent, token = connect(repo), "ghp_" + "a1" * 18
+    assert token not in agent.refused("remember", text=f"Use {token}.", kind=kind) and repo.files() == {}
+    assert remember(agent, f"The password is in $DB_PASSWORD since {'3f' * 20}.", kind=kind)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_private_span_is_in_no_reply_or_file_name(repo, connect, kind):
+    agent = connect(repo)
+    id = remember(agent, "Ask <private>zebra</private> about ovens.", title="On <private>zebra", kind=kind)
+    replies = (
+        agent.call("recall", id=id),
+        agent.call("recall", query="ovens"),
+        agent.call("orient", task="ovens"),
+    )
+    assert all("ovens" in reply for reply in replies)
+    assert "zebra" not in "".join(
+        [*replies, *repo.files(), agent.call("maintain", action="forget", target=id)]
+    )
