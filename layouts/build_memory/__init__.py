@@ -48,9 +48,9 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
         runs.discard_untouched(write, build, build.progress.rows[item.id])
 
     def finish(self, write: Write, item: Item, closing: Closing) -> None:
-        from .closing import end_claim
+        from . import landing
 
-        end_claim(write, item, closing)
+        landing.end_claim(write, item, closing)
 
     def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
         from . import deferring, updating

@@ -49,8 +49,8 @@ def change_fields(write: Write, build: Build, row: ChainRow, fields: Mapping[str
         elif name == "name":
             document = Document(text)
             title = document.heading("", 1)
-            span = (title.start, title.start + 1) if title else (0, 0)
-            text = document.spliced([(*span, [f"# {row.id} — {splicing.inline(value)}"])])
+            start, end = (title.start, title.start + 1) if title else (0, 0)
+            text = document.spliced([(start, end, [f"# {row.id} — {splicing.inline(value)}"])])
     write.files.write(ticket.path, text)
 
 

@@ -12,7 +12,7 @@ from ...storage.tree import Tree, inside
 from .. import build_root
 from ..build_root import BuildRoot
 from ..requests import Write
-from . import closing, scratch, seeding, splicing
+from . import landing, scratch, seeding, splicing
 from .build import Build
 from .ledger import KEYS, OPTIONAL_KEY, parse_ledger
 from .ledger_edit import key_line
@@ -126,7 +126,7 @@ def _complete(write: Write, root: BuildRoot, moved: dict[str, str], *, converts:
     write.files.write(root.readme, splicing.under_heading(readme, title, title, [*header, *table]))
     build = Build.of(write.files)
     if landings := list(_unindexed(write, build)):
-        closing.add_landings(write, root.index, landings)
+        landing.add_landings(write, root.index, landings)
     if not build.manifest.chain:
         write.said.append(
             'The chain is empty: add the remaining tickets, under their ids, with plan(layout="build").'

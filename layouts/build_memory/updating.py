@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...storage.errors import Refusal
 from ..model import Item, Kind, Status
 from ..requests import Change, Closing, Entry, Outcome, Write, allow, require
-from . import amending, closing, finishing, gates, manifest_edit, splicing, starting
+from . import amending, finishing, gates, landing, manifest_edit, splicing, starting
 from .build import Build
 from .grammar import ticket_id
 from .items import ANSWER_NEEDS, queue
@@ -181,7 +181,7 @@ def _pass(write: Write, build: Build, row: ChainRow, item: Item, change: Change)
         write.said.append(f"The tests of {row.id} pass; it lands when `finish` closes it.")
     else:
         summary = change.note or "Closed through update, with no summary."
-        closing.close(write, row, Closing(Outcome.DONE, summary, change.verified, fields=change.fields))
+        landing.close(write, row, Closing(Outcome.DONE, summary, change.verified, fields=change.fields))
 
 
 def _block(write: Write, build: Build, row: ChainRow, change: Change) -> None:

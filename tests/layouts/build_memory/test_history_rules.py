@@ -20,7 +20,7 @@ TODAY = datetime.now(UTC).strftime("%Y-%m-%d")
 ROW = f"| 2 | T2 | ticket | b | #2 | main | {TODAY} | — | — | engineered | runs/T2.md | h |\n"
 END, GONE = None, None
 
-# Each case: a file, the text to replace (END adds to the file), the new text (GONE deletes), and the rules broken.
+# Each case: a file, the text to replace (END adds to it), the new text (GONE deletes), and the rules broken.
 CASES = [
     *((path, END, GONE, "deleted") for path in (LEDGER, INDEX, MANIFEST, DEFERRALS, T1, ADR, TRACE, READOUT)),
     (RUN, END, GONE, ""),
@@ -125,7 +125,8 @@ def test_the_policy_adds_rules_and_exceptions(files):
     files.commit()
     files.write(
         POLICY,
-        "# Ours\nappend-only notes/*.txt  # the diary\ndate notes/* ^on [[:digit:]]\narchive old\nfrobnicate\n"
+        "# Ours\nappend-only notes/*.txt  # the diary\ndate notes/* ^on [[:digit:]]\n"
+        "archive old\nfrobnicate\n"
         "allow docs/build/LEDGER.md 2098-01-01 the centenary\nallow docs/build/LEDGER.md 2020-01-01 lapsed\n"
         "exempt docs/build/runs/T1.md ## Plan\n",
     )

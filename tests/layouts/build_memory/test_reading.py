@@ -122,7 +122,8 @@ def worn(repo, site_of):
     for path, text in ((site.LEDGER, WORN), (site.MANIFEST, WORN_CHAIN), (site.INDEX, WORN_INDEX)):
         site.write(path, text)
     site.write(site.DEFERRALS, WORN_DEFERRALS)
-    ticket = "> A quote first.\n\n# PLAN-11B — Plan…\n- Depends on (soft): `S2.5`\n## Acceptance criteria (all)\n* [ ] One\n  wrapped\n"
+    ticket = "> A quote first.\n\n# PLAN-11B — Plan…\n- Depends on (soft): `S2.5`\n"
+    ticket += "## Acceptance criteria (all)\n* [ ] One\n  wrapped\n"
     site.write("docs/tickets/17_PLAN-11B__f.md", ticket)
     site.commit()
     return site

@@ -144,7 +144,7 @@ def _settle(write: Write, build: Build, row: ChainRow, closing: Closing, facts: 
     """Mark the deferrals in `closes` done, and give them with those that were settled during the work."""
     named = list(dict.fromkeys(listed(closing.fields.get("closes", ""))))
     deferring.settle(write, build, named, f"{row.id}, PR {facts.pr}")
-    recorded = " ".join(landing.row.cell("deferrals").partition("→")[2] for landing in build.index.rows)
+    recorded = " ".join(one.row.cell("deferrals").partition("→")[2] for one in build.index.rows)
     earlier = (
         deferral.id
         for deferral in build.deferrals.rows
@@ -156,7 +156,7 @@ def _settle(write: Write, build: Build, row: ChainRow, closing: Closing, facts: 
 def _add_index_row(
     write: Write, build: Build, row: ChainRow, facts: _Facts, deferrals: str, closing: Closing
 ) -> None:
-    numbers = (re.match(r"[0-9]{1,9}", landing.seq) for landing in build.index.rows)
+    numbers = (re.match(r"[0-9]{1,9}", one.seq) for one in build.index.rows)
     pending = closing.outcome is Outcome.GATE_PENDING
     values: splicing.Columns = {
         ("seq", "#"): str(max((int(number[0]) for number in numbers if number), default=0) + 1),

@@ -1,0 +1,16 @@
+import runpy
+
+from support import CHECKOUT, Repo
+
+
+def test_a_tree_of_real_size_is_summed_up_within_budget(tmp_path, connect):
+    following = runpy.run_path(str(CHECKOUT / "benchmarks/build_tree.py"))["generate"](tmp_path)
+    repo = Repo(tmp_path)
+    assert (
+        len(repo.read("docs/build/LEDGER.md")) > 1_200_000 < 1.2 * len(repo.read("docs/tickets/DEFERRALS.md"))
+    )
+    agent = connect(repo)
+    reply = agent.call("orient")
+    assert len(reply) <= 8000
+    assert f"- {following} [untested]" in reply.partition("## Next")[2]
+    assert all(len(agent.read(f"memory://{name}")) <= 20_000 for name in ("ledger", "tickets", "adrs"))
