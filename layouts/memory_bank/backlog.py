@@ -127,6 +127,12 @@ def _bullet_end(document: Document, start: int) -> int:
     return end
 
 
+def _decision_text(lines: list[str]) -> str:
+    """The decision itself stands on lines of its own, and needs no label if it comes first."""
+    text = re.sub(r"(?m)^(\*\*Decision:\*\*) ", "\\1\n", "\n".join(lines).lstrip())
+    return prose.body_of(text.removeprefix("**Decision:**\n").split("\n"))[0]
+
+
 def _listing(path: str, lines: list[str], start: int, end: int, id: str, title: str, hints: str) -> Listing:
     is_idea = not id.startswith("ADR")
     superseded_by, title = prose.successor(title), prose.SUPERSEDED.sub("", title).strip()
@@ -141,10 +147,10 @@ def _listing(path: str, lines: list[str], start: int, end: int, id: str, title: 
     elif title.endswith("]") and (dated := prose.date_in(title[title.rfind("[") :])):
         title, day = title[: title.rfind("[")].strip(), dated
     body, details = prose.body_of(lines[start + 1 : end])
+    if details and not is_idea:
+        body = _decision_text(lines[start + 1 : end])
     whole = escaping.from_inline(title)
     shown = whole if details or len(whole) <= 200 else prose.gist(title, 200)
-    if details and not is_idea:
-        body = re.sub(r"(?m)^(\*\*Decision:\*\*) ", "\\1\n", body, count=1).removeprefix("**Decision:**\n")
     record = Record(
         id or f"idea-{prose.fingerprint(title, length=4)}",
         Kind.IDEA if is_idea else Kind.DECISION,

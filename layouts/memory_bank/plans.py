@@ -89,9 +89,12 @@ def parse(path: str, text: str) -> PlanFile:
     levels = {heading.level for heading in document.headings if heading.start in {s.heading for s in found}}
     title = next((h.title for h in document.headings if h.level == 1), path.rpartition("/")[2][:-3])
     claims = [*values.get("covers_requirements", ()), *_COVERS.findall(document.text)]
+    # Stages are searched as items, and would otherwise be found twice.
+    quiet = staged | {marker.line for marker in markers}
+    rest = "\n".join("" if index in quiet else line for index, line in enumerate(document.lines))
     return PlanFile(
         path,
-        Part(path, records=sections(path, text), problems=_hidden(path, text, document)),
+        Part(path, records=sections(path, rest), problems=_hidden(path, text, document)),
         re.sub(r"^[^\W\d]+(?: [^\W\d]+)?:\s+", "", title),
         _goal(document),
         values,

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 from .model import Definition, Import, Source, Use
 
-_LEAVES = (ast.Name, ast.Constant)
+_LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store})
+"""Most nodes are these, and they hold nothing to note."""
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def read(source: Source, data: bytes) -> None:
@@ -21,14 +23,16 @@ def _visit(source: Source, body: Iterable[ast.AST], scope: str, types: dict[str,
     stack = list(body)[::-1]
     while stack:
         node = stack.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if type(node) in _LEAVES:
+            continue
+        if isinstance(node, _DEFINITIONS):
             _define(source, node, scope, types)
         elif isinstance(node, ast.Import):
             source.imports.extend(Import(one.name, "", one.asname or one.name) for one in node.names)
         elif isinstance(node, ast.ImportFrom):
             module = "." * node.level + (node.module or "")
             source.imports.extend(Import(module, one.name, one.asname or one.name) for one in node.names)
-        elif not isinstance(node, _LEAVES):
+        else:
             if isinstance(node, ast.Call) and (name := _dotted(node.func)):
                 head, dot, rest = name.partition(".")
                 source.uses.append(Use("call", scope, f"{types.get(head, head)}.{rest}" if dot else name))

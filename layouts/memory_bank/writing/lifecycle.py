@@ -64,6 +64,9 @@ def set_status(write: Write, id: str, status: str) -> None:
             raise Refusal(f"{id} still has open work: {shown}. Finish that, or use status=cancelled.")
         if not file.is_tasks and not file.is_filed:
             close(write, bank, id)
+            progress.log(write, places, f"Plan {id} closed", f"Closed the plan {id}: {file.title}.")
+            if unticked := sum(not box.done for box in file.own_boxes):
+                write.said.append(f"{unticked} of the boxes outside its stages were left unticked.")
         return
     path = file.path
     if file.is_filed:
@@ -88,14 +91,14 @@ def close(write: Write, bank: Bank, id: str) -> None:
     sync.keep_in_step(write, places, path)
     link = f"plans/done/{file.name}"
     line = f"- {write.today} — [{link}]({link}) — {file.heading}"
-    sync.edit_block(
-        write, places, "status", pages.RECENT, lambda old: sync.trimmed([line, *_without(old, file)])
-    )
+    if was_open:  # Of a plan that was only filed late, nobody knows the day.
+        sync.edit_block(
+            write, places, "status", pages.RECENT, lambda old: sync.trimmed([line, *_without(old, file)])
+        )
     for idea in _move_ideas(write, file, ("NEW", "OPEN", "PROPOSED", "TRIAGED", "PLANNED"), "DONE"):
         if "**Outcome:**" not in backlog.find(write.files, places, idea).record.text:
-            backlog.set_fields(write, places, idea, {"Outcome": [f"**Outcome:** Done on {write.today}."]})
-    if was_open:
-        progress.log(write, places, f"Plan {id} closed: {file.title}", f"Moved to {link}.")
+            outcome = f"**Outcome:** Its plan was closed on {write.today}."
+            backlog.set_fields(write, places, idea, {"Outcome": [outcome]})
     write.said.append(f"Plan {id} is closed, and moved to {path}.")
 
 

@@ -26,7 +26,9 @@ def plan(write: Write, request: NewPlan) -> str:
     bank = Bank(write.files)
     idea = _promotable(write, bank.places, request.from_idea) if request.from_idea else None
     if idea:
-        request = replace(request, title=request.title or idea.title, goal=request.goal or idea.text)
+        is_brief = "\n" not in idea.text and not idea.text.startswith("**")
+        goal = request.goal or f"{idea.text if is_brief else idea.title} (from {idea.id})"
+        request = replace(request, title=request.title or idea.title, goal=goal)
         if not request.items and "linked_spec" not in request.fields:
             request = replace(request, items=(NewItem(idea.title),))
     if id := bank.work.id_of(request.id):

@@ -176,11 +176,12 @@ def test_compaction_moves_and_never_destroys(sound):
     assert sound.repo.files() == before
     sound.call("maintain", action="compact", apply=True)
     moved = {path: data for path, data in sound.repo.files().items() if path not in before}
+    pruned = "# Finished checklist sections\n\n## Over\n- ✅ d\n- [x] e\n"
     assert moved == {
         ".memory-bank/notes/archive/2020-01-01_00-00_spent.md": low.encode(),
         ".memory-bank/notes/archive/untouched.md": low.encode(),
         ".memory-bank/plans/done/archive/2020-01-01_fix_old.md": STAGE.encode(),
-        ".memory-bank/archive/checklist.md": "# Finished checklist sections\n\n## Over\n- ✅ d\n- [x] e\n".encode(),
+        ".memory-bank/archive/checklist.md": pruned.encode(),
     }
     assert (sound.read("checklist.md"), sound.read("progress.md")) == (kept + SOUND["checklist.md"], ENTRY)
     assert "LINK" not in sound.rules()

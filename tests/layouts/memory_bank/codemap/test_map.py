@@ -3,14 +3,16 @@
 import sys
 
 import pytest
+
 from support import Repo
 
 PYTHON = {
     "src/shop/__init__.py": "from .cart import Cart\n",
     "src/shop/base.py": 'class Base:\n    """Saves."""\n    def save(self): ...\n    def get(self): ...\n',
-    "src/shop/cart.py": "from . import base\nclass Cart(base.Base):\n    def pay(self):\n        self.save()\n",
+    "src/shop/cart.py": "from . import base\nclass Cart(base.Base):\n  def pay(self):\n    self.save()\n",
     "src/shop/json.py": "def loads(): ...\n",
-    "main.py": "import json\nfrom shop import Cart\ndef go(cart: Cart, d):\n    cart.pay(); json.loads(); d.get()\n",
+    "main.py": "import json\nfrom shop import Cart\n"
+    "def go(cart: Cart, d):\n    cart.pay(); json.loads(); d.get()\n",
 }
 OTHERS = {
     "TypeScript": (
@@ -40,8 +42,10 @@ OTHERS = {
         {
             "go.mod": "module example.com/shop\n",
             "cart/a.go": "package cart\ntype Cart struct { Base }\nfunc (c *Cart) Pay() { c.log(); tax() }\n",
-            "cart/b.go": "package cart\ntype Base struct{}\nfunc (c Cart) log() {}\nfunc tax() {}\nfunc New() {}\n",
-            "main.go": 'package main\nimport ("fmt"; "example.com/shop/cart")\nfunc main() { cart.New(); fmt.Println() }\n',
+            "cart/b.go": "package cart\ntype Base struct{}\n"
+            "func (c Cart) log() {}\nfunc tax() {}\nfunc New() {}\n",
+            "main.go": 'package main\nimport ("fmt"; "example.com/shop/cart")\n'
+            "func main() { cart.New(); fmt.Println() }\n",
         },
         {
             "cart/a.go:Cart inherit cart/b.go:Base",
