@@ -18,8 +18,8 @@ _DELIVERY = re.compile(
     r"|^\.(?:github/workflows|circleci|ci)/"
 )
 _STYLE = re.compile(
-    r"(?:^|/)\.?(?:editorconfig|eslint|prettier|ruff\.|flake8|pre-commit|golangci|rustfmt|clippy|tsconfig|biome"
-    r"|mypy\.|checkstyle|CONTRIBUTING|AGENTS\.md|CLAUDE\.md)[^/]*$"
+    r"(?:^|/)\.?(?:editorconfig|eslint|prettier|ruff\.toml|flake8|pre-commit|golangci|rustfmt|clippy|tsconfig|biome"
+    r"|mypy\.ini|checkstyle|CONTRIBUTING|AGENTS\.md|CLAUDE\.md)[^/]*$"
 )
 _ENTRY = re.compile(r"(?:^|/)(?:__main__\.py|main\.\w+|Main\.java|manage\.py)$")
 _CASES = {

@@ -99,7 +99,10 @@ class Linker:
                 return found
         if imported := self._through_import(path, name):
             (files, inside, _), rest = imported
-            return self._find_in(files, ".".join(filter(None, (inside, rest))), depth)
+            found = self._find_in(files, ".".join(filter(None, (inside, rest))), depth)
+            # A CommonJS module may be one class or function, which is then required under its own name.
+            is_whole = not inside and self._sources[path].language == "JavaScript"
+            return found or (self._find_in(files, name, depth) if is_whole else None)
         beside = self._modules.beside(self._sources[path])
         if file := next((file for file in beside if name in self._kinds[file]), None):
             return file, name

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ....storage import escaping, git, secrets
+from ....storage import escaping, git, limits, secrets
 from ....storage.errors import Refusal
 from ....storage.tree import Tree, inside
 from ...requests import Upkeep, Write
@@ -33,6 +33,11 @@ def prepare(tree: Tree, folder: str, upkeep: Upkeep) -> Callable[[Write], None]:
     found = clusters.find(graph)
     facts = Facts(files, declared, graph, found).by_page()
     rows = graph.rows(found.numbers if found else {})
+    if len(rows) > limits.FILE_BYTES - 1024:
+        raise Refusal(
+            f"The graph of {len(read.sources)} files would pass the limit of {limits.FILE_BYTES >> 20} MB "
+            "for one file. Give a folder as `target`."
+        )
     pages = {"god-nodes.md": god_nodes.render(graph, found), "facts.md": _page(facts)}
     commit = (git.commit(tree.location) or "")[:12] or None
 

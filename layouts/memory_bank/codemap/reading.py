@@ -21,6 +21,7 @@ LANGUAGES = {
 }
 NEEDS_EXTRA = "needs the map extra (pip install 'bearings-mcp[map]')"
 _LARGEST = 1024 * 1024
+_MINIFIED_WIDTH = 300
 _REMINDER = re.compile(rb"(?:#|//|/\*)\s*(?:TODO|FIXME|HACK|XXX)\b")
 
 
@@ -49,10 +50,12 @@ def read(tree: Tree, files: Sequence[str], progress: Callable[[int, int, str], N
 def _source(tree: Tree, path: str) -> Source | str:
     suffix = posixpath.splitext(path)[1]
     try:
-        if tree.size(path) > _LARGEST or path.endswith(".min.js"):
-            return "minified, or over 1 MB"
+        if tree.size(path) > _LARGEST:
+            return "over 1 MB"
         data = tree.raw(path) or b""
         source = Source(path, LANGUAGES[suffix], len(data.splitlines()), len(_REMINDER.findall(data)))
+        if len(data) > _MINIFIED_WIDTH * max(source.lines, 5):
+            return "minified"
         if suffix == ".py":
             python.read(source, data)
         else:

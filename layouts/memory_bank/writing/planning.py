@@ -7,11 +7,10 @@ from dataclasses import replace
 from ....storage import escaping, git
 from ....storage.errors import Refusal
 from ....storage.markdown import Document, hide_private
-from ...model import Record
 from ...requests import NewItem, NewPlan, Write, allow, listed
 from .. import front_matter, plans, prose, requirements
 from ..bank import Bank
-from ..places import Places, locate
+from ..places import locate
 from ..work import Work, is_among
 from . import backlog, lifecycle, scaffold, specs, stages, sync
 
@@ -24,13 +23,11 @@ def plan(write: Write, request: NewPlan) -> str:
     if not locate(write.files).is_bank:
         scaffold.init(write)
     bank = Bank(write.files)
-    idea = _promotable(write, bank.places, request.from_idea) if request.from_idea else None
+    idea = backlog.find(write.files, bank.places, request.from_idea).record if request.from_idea else None
     if idea:
         is_brief = "\n" not in idea.text and not idea.text.startswith("**")
         goal = request.goal or f"{idea.text if is_brief else idea.title} (from {idea.id})"
-        request = replace(request, title=request.title or idea.title, goal=goal)
-        if not request.items and "linked_spec" not in request.fields:
-            request = replace(request, items=(NewItem(idea.title),))
+        request = replace(request, goal=goal)
     if id := bank.work.id_of(request.id):
         path = _extend(write, id, request)
     else:
@@ -111,16 +108,6 @@ def _refuse_foreign(request: NewPlan) -> None:
         raise Refusal("A bank's plans have no parent. To order them, give `depends_on` in `fields`.")
     if request.from_file:
         raise Refusal("A bank's plans are not made from a file. Read it, and give its steps as `items`.")
-
-
-def _promotable(write: Write, places: Places, id: str) -> Record:
-    idea = backlog.find(write.files, places, id).record
-    if idea.status not in ("NEW", "TRIAGED", "OPEN", "PROPOSED"):
-        raise Refusal(
-            f"{idea.id} is {idea.status or 'a decision'}, and only a NEW or TRIAGED idea becomes a plan. "
-            "To take an idea up again, call update with status=TRIAGED."
-        )
-    return idea
 
 
 def _new_id(write: Write, bank: Bank, request: NewPlan) -> str:

@@ -91,6 +91,17 @@ def test_an_idea_goes_through_its_life(bank):
     assert bank.rules() == []
 
 
+def test_an_idea_becomes_a_plan_without_a_bank_too(project):
+    project.remember("idea", "Cache the index", fields={"priority": "HIGH"})
+    assert "HIGH" in project.agent.read("memory://backlog")
+    project.call("plan", from_idea="I-001")
+    (item,) = project.items().values()
+    idea = project.records()["I-001"]
+    assert (item.name, idea.status, idea.text) == ("Cache the index", "PLANNED", f"**Plan:** {item.plan}")
+    assert "PLANNED" in project.refused("plan", from_idea="I-001")
+    assert not project.has("status.md")
+
+
 def test_ids_pass_every_id_mentioned_and_are_not_reused(bank):
     bank.write("reports/audit.md", "See I-999 and ADR-041, but not API-5000.\n")
     assert [bank.remember("idea", text).id for text in ("One", "Two")] == ["I-1000", "I-1001"]

@@ -34,9 +34,16 @@ OTHERS = {
             "a.js": "function one() {}\nexport default class Two {}\n",
             "b.cjs": "const a = require('./a')\nconst { one: uno } = require('./a.js')\n"
             "function x() { a.one() }\nfunction y() { uno() }\n",
+            "d.js": "class Four {}\nmodule.exports = Four\n",
+            "e.js": "const Four = require('./d')\nclass Five extends Four {}\n",
             "c.mjs": "import Two from './a.js'\nclass Three extends Two {}\n",
         },
-        {"b.cjs:x call a.js:one", "b.cjs:y call a.js:one", "c.mjs:Three inherit a.js:Two"},
+        {
+            "b.cjs:x call a.js:one",
+            "b.cjs:y call a.js:one",
+            "c.mjs:Three inherit a.js:Two",
+            "e.js:Five inherit d.js:Four",
+        },
     ),
     "Go": (
         {
