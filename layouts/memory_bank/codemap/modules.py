@@ -51,7 +51,8 @@ class Modules:
 
     def _first(self, stems: Iterable[str], endings: Sequence[str]) -> list[str]:
         paths = ((stem + ending).lstrip("/") for stem in stems for ending in endings)
-        return next(([path] for path in paths if path in self._paths), [])
+        found = next((path for path in paths if path in self._paths), None)
+        return [found] if found else []
 
     def _declared(self, module: str, separator: str) -> Iterator[str]:
         for name, folder in self._homes:

@@ -4,7 +4,6 @@ import importlib
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import cast
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -46,7 +45,7 @@ def read(source: Source, data: bytes, grammar: Grammar) -> None:
 @cache
 def _compiled(grammar: Grammar) -> tuple[Language, Query]:
     load: Callable[[], object] = getattr(importlib.import_module(grammar.module), grammar.function)
-    language = Language(cast(object, load()))
+    language = Language(load())
     return language, Query(language, grammar.query)
 
 

@@ -151,11 +151,13 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_mapped(project, monkeypatc
     monkeypatch.setitem(sys.modules, "tree_sitter_go", None)
     if syntax := sys.modules.get("bearings.layouts.memory_bank.codemap.syntax"):
         syntax._compiled.cache_clear()
+    project.repo.write("bundle.js", "function a(){};" * 200)
     rows = mapped(
         project, {"a.py": "x = '\\d'", "bad.py": "def (", "b.go": "package b", "package.json": "[1]"}
     )
     assert [row["file"] for row in rows[1:]] == ["a.py"]
     assert "does not parse: bad.py" in project.said
+    assert "minified: bundle.js" in project.said
     assert "bearings-mcp[map]'): b.go" in project.said
     assert "Communities" not in project.read("codebase/god-nodes.md")
 
