@@ -122,6 +122,10 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
             from . import seeding
 
             return partial(seeding.init, extra=upkeep.target)
+        if upkeep.action == "rebuild" and upkeep.layout and _root(tree):
+            from ..adr.writing import rebuild
+
+            return partial(rebuild, create=True)
         if upkeep.action == "migrate":
             from . import migration
 

@@ -173,11 +173,15 @@ def _page(path: str, document: Document) -> Page:
     else:
         heading = re.search(r"(?m)^# +(.*)", shown)
         title = escaping.from_inline(heading[1]) if heading else path.rpartition("/")[2]
-        records = (Record(path, Kind.DOCUMENT, title, escaping.from_block(shown), path),) if shown else ()
+        body = escaping.from_block(
+            shown[heading.end() :].strip() if heading and not heading.start() else shown
+        )
+        records = (Record(path, Kind.DOCUMENT, title, body, path),) if shown else ()
     folder, _, name = path.rpartition("/")
-    if folder.endswith(("runs", "readouts", "/pr")):
+    if "__" in name or folder.endswith(("/runs", "/readouts", "/pr")):
         records = tuple(replace(record, item=id_of_file(name)) for record in records)
-    return Page(path, records, tuple(debris(path, [*map(document.prose, range(len(document.lines)))])))
+    left = debris(path, document.lines)
+    return Page(path, records, tuple(problem for problem in left if problem.line - 1 not in document.fenced))
 
 
 def _is_template(path: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from ...storage.markdown import HIDDEN, cells, hide_private
 from ..model import Finding, Severity
@@ -14,6 +15,8 @@ ACCEPTANCE_GATE = "GATE-ACCEPT"
 DATE = r"\d{4}-\d\d-\d\d"
 STAMP = re.compile(rf"(?<!\d){DATE}(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?(?!\d)")
 NOTHING = "—"
+REMEMBERED_ROWS = 8192
+"""A write changes a few rows of a register that has thousands, so what was made of the others is kept."""
 ROOT_NAMES = (
     *("README.md", "LEDGER.md", "BUILD_INDEX.md"),
     *("runs", "pr", "readouts", "planning", "reports", "tools", "fixtures", "logs"),
@@ -38,8 +41,7 @@ class Table:
 
     def column(self, *starts: str) -> int | None:
         """The position of the column whose name starts with the earliest of `starts` that any does."""
-        found = (n for start in starts for n, name in enumerate(self.columns) if name.startswith(start))
-        return next(found, None)
+        return _position(self.columns, starts)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,11 @@ def header_fields(lines: Sequence[str]) -> dict[str, tuple[int, str]]:
     """The first line and value of each `Name: value`, by its name in lower case. A line may hold several."""
     found: dict[str, tuple[int, str]] = {}
     for number, line in enumerate(lines, 1):
-        for piece in _NEXT_FIELD.split(re.sub(r"^\s*(?:[-*+]\s+)?", "", line)) if ":" in line else ():
+        for piece in (
+            _NEXT_FIELD.split(re.sub(r"^\s*(?:[-*+]\s+)?", "", line))
+            if ":" in line and line[0] != "#"
+            else ()
+        ):
             if field := _FIELD.match(piece):
                 found.setdefault(field[1].strip().lower(), (number, field[2].strip()))
     return found
@@ -157,6 +163,11 @@ def private_lines(text: str) -> frozenset[int]:
         n for n, (line, seen) in pairs if line == seen or line.find(seen.partition(HIDDEN)[0] or "\n") == 0
     }
     return frozenset(range(1, text.count("\n") + 2)) - kept
+
+
+@lru_cache(maxsize=1024)
+def _position(columns: tuple[str, ...], starts: tuple[str, ...]) -> int | None:
+    return next((n for start in starts for n, name in enumerate(columns) if name.startswith(start)), None)
 
 
 def _bare(word: str) -> str:

@@ -145,11 +145,7 @@ def _settle(write: Write, build: Build, row: ChainRow, closing: Closing, facts: 
     named = list(dict.fromkeys(listed(closing.fields.get("closes", ""))))
     deferring.settle(write, build, named, f"{row.id}, PR {facts.pr}")
     recorded = " ".join(one.row.cell("deferrals").partition("→")[2] for one in build.index.rows)
-    earlier = (
-        deferral.id
-        for deferral in build.deferrals.rows
-        if not deferral.owed and row.id in deferral.unblocked_by and mentions(deferral.unblocked_by, row.id)
-    )
+    earlier = (one.id for one in build.deferrals.rows if not one.owed and one.waits_for(row.id))
     return list(dict.fromkeys([*named, *(name for name in earlier if not mentions(recorded, name))]))
 
 
@@ -251,9 +247,7 @@ def _report(write: Write, build: Build, row: ChainRow, facts: _Facts) -> None:
             f"The ledger's harness stays {declared}. To change it, ask the operator and call "
             'update(id="build", fields={"harness": …, "answer": …, "channel": …}).'
         )
-    if owed := [
-        d.id for d in build.deferrals.owed if row.id in d.unblocked_by and mentions(d.unblocked_by, row.id)
-    ]:
+    if owed := [d.id for d in build.deferrals.owed if d.waits_for(row.id)]:
         write.said.append(
             f"Still open, though they waited for {row.id}: {', '.join(owed[:20])}. Settle them with `update`."
         )

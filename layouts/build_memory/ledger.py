@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...storage import escaping
+from ...storage.markdown import hide_private
 from ..model import Finding
 from .grammar import Row, debris, guess, is_debris, plain, private_lines, rows, ticket_id
 from .phase_log import LogEntry, parse_entry
@@ -85,7 +86,7 @@ class Ledger:
         """A state value; empty for `(none)` and its like."""
         key = self.key(name)
         value = key.value.strip("`") if key else ""
-        return "" if value.lower() in _EMPTY else escaping.from_inline(value)
+        return "" if value.lower() in _EMPTY else hide_private(escaping.from_inline(value))
 
     def word(self, name: str) -> str:
         return self.get(name).partition(" ")[0]

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ... import templates
+from ...storage import limits
 from ...storage.errors import Refusal, Unreadable
-from ...storage.tree import Tree, inside
+from ...storage.tree import Tree, inside, too_large
 from .. import build_root
 from ..build_root import BuildRoot
 from ..requests import Write
@@ -61,22 +62,30 @@ def migrate(write: Write, source: str) -> None:
             f"{root.ledger} exists, and a migration never overwrites a ledger. "
             f"Remove the one that you do not need, it or {ledger}, then call again."
         )
-    moved: dict[str, str] = {}
-    dropped, left = 0, 0
-    for path in sorted(files.walk(source), key=lambda path: (files.modified(path) or 0, path)):
+    found = {path: _unmovable(files, path) for path in files.base.walk(source)}
+    write.said.extend(f"{path} is left alone: {reason}." for path, reason in found.items() if reason)
+    movable = (path for path, reason in found.items() if not reason)
+    moved, dropped = dict[str, str](), 0
+    for path in sorted(movable, key=lambda path: (files.modified(path) or 0, path)):
         if target := root.ledger if path == ledger else _destination(files, root, source, path):
             moved[path] = _free(files, target)
             files.move(path, moved[path])
         elif path.endswith(".log"):
             files.delete(path)
             dropped += 1
-        else:
-            left += 1
+    left = len(found) - len(moved) - dropped
     if moved:
-        _complete(write, root, moved, converts=bool(ledger))
+        _complete(write, root, moved, converts=ledger in moved)
     write.said.append(
         f"From {source}: {len(moved)} files moved, {dropped} logs deleted, {left} files left alone."
     )
+
+
+def _unmovable(tree: Tree, path: str) -> str:
+    try:
+        return too_large(path).reason if tree.size(path) > limits.FILE_BYTES else ""
+    except Unreadable as problem:
+        return problem.reason
 
 
 def _destination(tree: Tree, root: BuildRoot, source: str, path: str) -> str | None:

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
-from .grammar import DATE, ID, first_stamp, ticket_id
+from .grammar import DATE, ID, REMEMBERED_ROWS, first_stamp, ticket_id
 
 ENTRY_BYTES = 2048
 REOPENED = "reopened"
@@ -19,6 +20,7 @@ _OPENING = re.compile(
     r"[-*+]\s+(?:[*_`]*\d{4}[-/.]\d\d?[-/.]\d\d?\S*\s*(?:\([^)]{0,80}\)\s*)?(?:--|[—–·:-])?\s*)?"
 )
 _LEAD_END = re.compile(r"\s(?:--|[—–·-])\s|\n")
+_REMARK = re.compile(r" \([^)]*\)")
 _NOT_TICKETS = re.compile(r"SETUP|CAPSTONE|DONE|ROUND\d+")
 _LEAD_REACH = 600
 
@@ -55,6 +57,7 @@ class LogEntry:
         return self.done and bool(self.ticket) and not _NOT_TICKETS.fullmatch(self.ticket)
 
 
+@lru_cache(maxsize=REMEMBERED_ROWS)
 def parse_entry(line: int, text: str, log: int) -> LogEntry:
     opening = _OPENING.match(text)
     start = opening.end() if opening else 0
@@ -64,6 +67,12 @@ def parse_entry(line: int, text: str, log: int) -> LogEntry:
     # Prose such as "All is done" opens with a word too, but ids have a digit, a hyphen or no lower case.
     ticket = named if named.isupper() or not named.isalpha() else ""
     candidate, strict_id = _strict_done(text)
+    # Off the grammar, only the word after the id is a kind: "T4 is not done" lands nothing.
+    kind = (
+        lead
+        if text[:start].rstrip().endswith("—")
+        else _REMARK.sub("", lead).partition(" ")[2].partition(" ")[0]
+    )
     return LogEntry(
         line,
         text,
@@ -72,8 +81,8 @@ def parse_entry(line: int, text: str, log: int) -> LogEntry:
         lead,
         end.end() if end else start,
         strict_id or ticket,
-        (candidate and bool(strict_id)) or bool(_DONE.search(lead)),
-        bool(strict_id or _LANDS.search(lead)),
+        bool(strict_id or _DONE.search(kind)),
+        bool(strict_id or _LANDS.search(kind)),
         candidate,
         strict_id,
     )

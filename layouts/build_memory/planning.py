@@ -7,6 +7,7 @@ from string import ascii_lowercase
 
 from ...storage import escaping
 from ...storage.errors import Refusal
+from ...storage.markdown import hide_private
 from ...storage.tree import inside, join
 from .. import build_root
 from ..requests import NewPlan, Write, allow
@@ -162,7 +163,10 @@ def _write_rows(write: Write, build: Build, request: NewPlan, place: _Place, she
     values = context(build) | {"ticket_count": len(own), "last_ticket": own[-1].id}
     rows: list[splicing.Columns] = []
     for sheet, prefix in zip(sheets, _prefixes(build, place), strict=False):
-        file, label = f"{prefix}_{sheet.id}__{escaping.slug(sheet.title)}.md", prefix.removeprefix("0")
+        file, label = (
+            f"{prefix}_{sheet.id}__{escaping.slug(hide_private(sheet.title))}.md",
+            prefix.removeprefix("0"),
+        )
         path = join(build.root.tickets, file)
         if not write.files.create(
             path, compose(sheet, build.from_project(path), f"{label} of {total}", values)

@@ -12,7 +12,11 @@ from .items import chain_part
 from .records import register_parts
 
 _GUARD_SCRIPTS = {"memory_guard": "./", "memory_guard.py": "python3 ", "memory_guard.sh": "bash "}
-_REPORTS = tuple(name for name in ROOT_NAMES[3:] if name.endswith(".md"))
+_REPORTS = [
+    name
+    for name in ROOT_NAMES
+    if name.endswith(".md") and name not in ("README.md", "LEDGER.md", "BUILD_INDEX.md")
+]
 
 
 def parts(tree: Tree, root: BuildRoot) -> list[Part]:

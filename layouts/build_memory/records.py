@@ -1,42 +1,59 @@
 """The registers as records, one for each row or entry, so that no reply ever holds a whole register."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from hashlib import blake2b
 
 from ...storage import escaping
 from ...storage.markdown import hide_private
+from ...storage.tree import Tree
 from ..model import Kind, Part, Record
 from .build import Build
-from .grammar import NOTHING, Row, first_stamp, ticket_id, words
+from .grammar import NOTHING, REMEMBERED_ROWS, Row, first_stamp, ticket_id
 from .ledger import Ledger
-from .registers import BuildIndex, Deferral, Deferrals
+from .phase_log import LogEntry
+from .registers import BuildIndex, Deferral, Deferrals, Landing
 
 _TITLE_CHARS = 100
 
 
 def register_parts(build: Build) -> list[Part]:
-    ledger, manifest, deferrals, index = build.ledger, build.manifest, build.deferrals, build.index
-    derived = build.tree.derived
+    manifest, deferrals, index = build.manifest, build.deferrals, build.index
+
+    def deferral_part() -> Part:
+        tickets = {row.id for row in manifest.chain}
+        owing = (next((name for name in one.tickets if name in tickets), "") for one in deferrals.rows)
+        return _part(
+            deferrals, (_deferral(deferrals.path, *pair) for pair in zip(deferrals.rows, owing, strict=True))
+        )
+
+    def index_part() -> Part:
+        return _part(index, (_landing(index.path, landing) for landing in index.rows))
+
+    def manifest_part() -> Part:
+        return Part(manifest.path, records=manifest.records, problems=manifest.problems)
+
     return [
-        derived("build:ledger", (ledger,), lambda: _part(ledger_records(ledger), ledger)),
-        derived("build:deferrals", (deferrals, manifest), lambda: _part(_deferrals(build), deferrals)),
-        derived("build:index", (index,), lambda: _part(_landings(index), index)),
-        derived(
-            "build:manifest",
-            (manifest,),
-            lambda: Part(manifest.path, records=manifest.records, problems=manifest.problems),
-        ),
+        ledger_part(build.tree, build.ledger),
+        build.tree.derived("build:deferrals", (deferrals, manifest), deferral_part),
+        build.tree.derived("build:index", (index,), index_part),
+        build.tree.derived("build:manifest", (manifest,), manifest_part),
     ]
 
 
+def ledger_part(tree: Tree, ledger: Ledger) -> Part:
+    return tree.derived("build:ledger", (ledger,), lambda: _part(ledger, _ledger_records(ledger)))
+
+
 def owed_by(build: Build) -> Mapping[str, Sequence[Deferral]]:
-    """The open deferrals of each ticket: those that it opened, and those that wait for it."""
+    """The open deferrals of each ticket: those that wait for it, and those that it opened."""
 
     def grouped() -> dict[str, list[Deferral]]:
         tickets: dict[str, list[Deferral]] = {}
         for deferral in (d for d in build.deferrals.owed if d.row.line not in build.deferrals.private):
-            for name in dict.fromkeys((deferral.opened_by, *words(deferral.unblocked_by))):
+            for name in deferral.tickets:
                 tickets.setdefault(name, []).append(deferral)
         return tickets
 
@@ -49,79 +66,77 @@ def deferral_text(deferral: Deferral) -> str:
     return escaping.from_cell(row.cell("item", "what", "deferred item") or fallback)
 
 
-def ledger_records(ledger: Ledger) -> Iterator[Record]:
-    path, seen = ledger.path, Counter[str]()
+def _part(register: Ledger | Deferrals | BuildIndex, records: Iterable[Record]) -> Part:
+    seen, shown = Counter[str](), list[Record]()
+    for record in (record for record in records if record.line not in register.private):
+        seen[record.id] += 1
+        shown.append(record if seen[record.id] == 1 else replace(record, id=f"{record.id}~{seen[record.id]}"))
+    return Part(register.path, records=tuple(shown), problems=register.problems)
 
-    def name(prefix: str, text: str) -> str:
-        """Entries have no ids of their own; their text is the one thing that never changes."""
-        base = f"{prefix}-{blake2b(text.encode(errors='replace'), digest_size=4).hexdigest()}"
-        seen[base] += 1
-        return base if seen[base] == 1 else f"{base}~{seen[base]}"
 
+def _ledger_records(ledger: Ledger) -> Iterator[Record]:
+    path = ledger.path
     for bullet in ledger.findings:
         date = first_stamp(bullet.text[:40])
-        text = escaping.from_inline(bullet.text[2:].removeprefix(f"{date} — "))
-        id = name("finding", bullet.text)
+        id, text = (
+            _id("finding", bullet.text),
+            escaping.from_inline(bullet.text[2:].removeprefix(f"{date} — ")),
+        )
         yield Record(id, Kind.NOTE, _title(text), text, path, bullet.line, date, tags=("finding",))
     for row in ledger.decisions:
         title = escaping.from_cell(f"Gate decision: {row.cell('ticket')} {row.cell('gate')}")
         at, item = first_stamp(row.cells[0]), ticket_id(row.cell("ticket"))
-        yield Record(name("gate", row.text), Kind.LOG, title, _labelled(row), path, row.line, at, item=item)
+        yield Record(_id("gate", row.text), Kind.LOG, title, _labelled(row), path, row.line, at, item=item)
     for row in ledger.return_pass:
-        item = ticket_id(row.cells[0])
-        id, title = name("return", row.text), f"Return pass: {item}"
-        yield Record(id, Kind.DOCUMENT, title, _labelled(row), path, row.line, item=item)
-    for entry in ledger.entries:
-        id, text = name("log", entry.text), escaping.from_inline(entry.body)
-        yield Record(id, Kind.LOG, _title(entry.lead), text, path, entry.line, entry.date, item=entry.ticket)
+        id, item = _id("return", row.text), ticket_id(row.cells[0])
+        yield Record(id, Kind.DOCUMENT, f"Return pass: {item}", _labelled(row), path, row.line, item=item)
+    yield from (_log_entry(path, entry) for entry in ledger.entries)
     for section in ledger.other:
         heading, _, body = section.text.partition("\n")
-        yield Record(name("section", heading), Kind.DOCUMENT, heading[3:], body.strip(), path, section.line)
+        yield Record(_id("section", heading), Kind.DOCUMENT, heading[3:], body.strip(), path, section.line)
 
 
-def _part(records: Iterator[Record], register: Ledger | Deferrals | BuildIndex) -> Part:
-    shown = tuple(record for record in records if record.line not in register.private)
-    return Part(register.path, records=shown, problems=register.problems)
+@lru_cache(maxsize=REMEMBERED_ROWS)
+def _log_entry(path: str, entry: LogEntry) -> Record:
+    id, text = _id("log", entry.text), escaping.from_inline(entry.body)
+    return Record(id, Kind.LOG, _title(entry.lead), text, path, entry.line, entry.date, item=entry.ticket)
 
 
-def _deferrals(build: Build) -> Iterator[Record]:
-    tickets, seen = {row.id for row in build.manifest.chain}, Counter[str]()
-    for deferral in build.deferrals.rows:
-        seen[deferral.id] += 1
-        named = (*words(deferral.unblocked_by), deferral.opened_by)
-        text, row = deferral_text(deferral), deferral.row
-        yield Record(
-            deferral.id if seen[deferral.id] == 1 else f"{deferral.id}~{seen[deferral.id]}",
-            Kind.DEFERRAL,
-            _title(text),
-            f"{text}\n\n{_labelled(row, but=(deferral.id, escaping.cell(text), 'OPEN'))}".strip(),
-            build.deferrals.path,
-            row.line,
-            first_stamp(row.cells[-1]),
-            item=next((name for name in named if name in tickets), ""),
-            status=deferral.status,
-            open=deferral.owed,
-        )
+@lru_cache(maxsize=REMEMBERED_ROWS)
+def _deferral(path: str, deferral: Deferral, owing: str) -> Record:
+    text, row = deferral_text(deferral), deferral.row
+    return Record(
+        deferral.id,
+        Kind.DEFERRAL,
+        _title(text),
+        f"{text}\n\n{_labelled(row, but=(deferral.id, escaping.cell(text), 'OPEN'))}".strip(),
+        path,
+        row.line,
+        first_stamp(row.cells[-1]),
+        item=owing,
+        status=deferral.status,
+        open=deferral.owed,
+    )
 
 
-def _landings(index: BuildIndex) -> Iterator[Record]:
-    seen = Counter[str]()
-    for landing in index.rows:
-        ticket, row = landing.ticket, landing.row
-        seen[ticket] += 1
-        id = f"landed-{ticket}" if seen[ticket] == 1 else f"landed-{ticket}~{seen[ticket]}"
-        at = first_stamp(row.cell("landed"))
-        yield Record(
-            id, Kind.DOCUMENT, f"{ticket} landed", _labelled(row), index.path, row.line, at, item=ticket
-        )
+@lru_cache(maxsize=REMEMBERED_ROWS)
+def _landing(path: str, landing: Landing) -> Record:
+    ticket, row = landing.ticket, landing.row
+    id, at = f"landed-{ticket}", first_stamp(row.cell("landed"))
+    return Record(id, Kind.DOCUMENT, f"{ticket} landed", _labelled(row), path, row.line, at, item=ticket)
+
+
+def _id(prefix: str, text: str) -> str:
+    """Entries have no ids of their own; their text is the one thing that never changes."""
+    return f"{prefix}-{blake2b(text.encode(errors='replace'), digest_size=4).hexdigest()}"
 
 
 def _labelled(row: Row, but: Sequence[str] = ()) -> str:
-    labels = row.table.columns
-    pairs = (
-        zip(labels, row.cells, strict=True) if len(labels) == len(row.cells) else (("", c) for c in row.cells)
+    columns = row.table.columns
+    labels = [f"{name}: " for name in columns] if len(columns) == len(row.cells) else [""] * len(row.cells)
+    kept = (
+        label + cell for label, cell in zip(labels, row.cells, strict=True) if cell not in ("", NOTHING, *but)
     )
-    kept = (f"{label}: {cell}" if label else cell for label, cell in pairs if cell not in ("", NOTHING, *but))
     return escaping.from_cell("\n".join(kept))
 
 

@@ -2,10 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..model import Finding
-from .grammar import Row, Table, debris, first_stamp, guess, plain, private_lines, rows, tables, ticket_id
+from .grammar import (
+    REMEMBERED_ROWS,
+    Row,
+    Table,
+    debris,
+    first_stamp,
+    guess,
+    plain,
+    private_lines,
+    rows,
+    tables,
+    ticket_id,
+    words,
+)
 
 DEFERRAL_STATUSES = ("OPEN", "PARTIAL", "DONE", "WONTFIX", "ACCEPTED-SKELETON")
 LIVE_WORDS = ("live-executed", "staging", "fixture-only", "engineered", "n-a", "n/a", "gate-pending", "run")
@@ -39,6 +52,14 @@ class Deferral:
     @property
     def unblocked_by(self) -> str:
         return self.row.cell(*UNBLOCKED_BY)
+
+    @cached_property
+    def tickets(self) -> tuple[str, ...]:
+        """The words that may name who owes it: what it waits for, then the ticket that opened it."""
+        return tuple(dict.fromkeys((*words(self.unblocked_by), self.opened_by)))
+
+    def waits_for(self, ticket: str) -> bool:
+        return ticket in self.tickets and ticket in words(self.unblocked_by)
 
     @property
     def unscheduled(self) -> bool:
@@ -92,7 +113,7 @@ class BuildIndex:
 
 def parse_deferrals(path: str, text: str) -> Deferrals:
     lines = text.split("\n")
-    found = [deferral for row in rows(lines) if (deferral := deferral_in(row))]
+    found = [deferral for row in rows(lines) if (deferral := _deferral_in(row))]
     problems = debris(path, lines)
     if odd := [deferral for deferral in found if not deferral.strict]:
         message = f"rows with ids off the grammar were read anyway: {len(odd)}, the first {odd[0].id}"
@@ -100,7 +121,8 @@ def parse_deferrals(path: str, text: str) -> Deferrals:
     return Deferrals(path, tuple(found), private_lines(text), tuple(problems))
 
 
-def deferral_in(row: Row) -> Deferral | None:
+@lru_cache(maxsize=REMEMBERED_ROWS)
+def _deferral_in(row: Row) -> Deferral | None:
     if not (name := _DEFERRAL_ID.match(plain(row.cells[0]))):
         return None
     strict = _STATUS.search(row.cells[-1])

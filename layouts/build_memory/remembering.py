@@ -8,7 +8,7 @@ from ..requests import Entry, Write, allow
 from . import deferring, splicing
 from .build import Build
 from .ledger_edit import LedgerEdit
-from .records import ledger_records
+from .records import ledger_part
 from .starting import round_id
 
 # The other kinds move the chain, so only the operations that move it write them.
@@ -34,7 +34,7 @@ def add(write: Write, entry: Entry) -> str:
     edit.save()
     ledger = Build(write.files, build.root).ledger
     line += len(ledger.head) - lines_before
-    return next(record.id for record in ledger_records(ledger) if record.line == line)
+    return next(record.id for record in ledger_part(write.files, ledger).records if record.line == line)
 
 
 def forget(write: Write, record: Record) -> None:

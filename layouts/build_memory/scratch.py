@@ -8,7 +8,7 @@ from ...storage.tree import Tree, join
 from .. import build_root
 from ..model import Outline, Part
 from .ledger import Ledger, parse_ledger
-from .records import ledger_records
+from .records import ledger_part
 
 _LEDGER = "build-ledger.md"
 _MIGRATE = 'maintain(action="migrate") moves it into docs/build, where its tickets can be worked and checked.'
@@ -35,7 +35,7 @@ def elsewhere(tree: Tree) -> list[Part]:
         ledger = tree.parsed(path, parse_ledger, conflicts_ok=True) or Ledger(path)
     except Unreadable as problem:
         return [Part.unreadable(problem)]
-    return [tree.derived("build:scratch", (ledger,), lambda: _scratch_part(ledger))]
+    return [tree.derived("build:scratch", (ledger,), lambda: _scratch_part(tree, ledger))]
 
 
 def holds_ledger(folder: str) -> bool:
@@ -55,12 +55,11 @@ def find_ledger(tree: Tree, folder: str) -> str | None:
     return next((path for place in places for path in tree.files(place, _LEDGER)), None)
 
 
-def _scratch_part(ledger: Ledger) -> Part:
+def _scratch_part(tree: Tree, ledger: Ledger) -> Part:
     names = ("projectStatus", "nextTicket", "lastCompleted", "blockedOn")
     state = " · ".join(f"{name}: {ledger.get(name)[:200]}" for name in names if ledger.get(name))
     outline = Outline("Build state (scratch mode)", (state, f"{ledger.path} is not committed. {_MIGRATE}"))
-    records = (record for record in ledger_records(ledger) if record.line not in ledger.private)
-    return Part(ledger.path, records=tuple(records), outlines=(outline,))
+    return Part(ledger.path, records=ledger_part(tree, ledger).records, outlines=(outline,))
 
 
 def _notice(tree: Tree, line: str) -> Part:

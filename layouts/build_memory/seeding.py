@@ -68,6 +68,10 @@ def init(write: Write, name: str = "", *, extra: str = "", guards: bool = True) 
         seeds[posixpath.normpath(root.path(EXTRAS[extra][1]))] = text(EXTRAS[extra][0])
     for path, content in seeds.items():
         files.create(path, content)
+    if files.text(index_path(root.adr), conflicts_ok=True) != seeds[index_path(root.adr)]:
+        write.said.append(
+            f"{index_path(root.adr)} is kept, but is no fresh index: `run_check` says what to do."
+        )
     _list_in_docs(write, root, values["build_name"])
     agents = files.find(root.project, "AGENTS.md")
     if agents and not re.search(r"(?mi)^##\s+Build memory", files.text(agents) or ""):

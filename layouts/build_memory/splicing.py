@@ -104,7 +104,9 @@ def with_field(text: str, name: str, value: str) -> str:
         append(lines, [f"- **{name}:** {value}"], 0, last or end)
         return "\n".join(lines)
     number, old = fields[name.lower()]
-    label = re.search(rf"(?i){re.escape(name)}[^:]*:[*_]{{0,2}}[ \t]*", lines[number - 1])
+    label = re.search(
+        rf"(?i)(?<![A-Za-z]){re.escape(name)}[*_]*(?: ?\([^)]*\))?[*_]*:[*_]{{0,2}}[ \t]*", lines[number - 1]
+    )
     start = label.end() if label else len(lines[number - 1]) - len(old)
     before, after = lines[number - 1][:start], lines[number - 1][start + len(old) :]
     lines[number - 1] = (f"{before}{value}" if old else f"{before.rstrip()} {value}") + after

@@ -1,9 +1,11 @@
 """The build memory's checks: of the tree, of a change to it, of a planning ledger, and of a write."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from ....storage.draft import Draft
 from ....storage.errors import Refusal
+from ....storage.markdown import hide_private
 from ....storage.tree import Tree, inside
 from ... import build_root
 from ...build_root import BadOverride, BuildRoot
@@ -90,7 +92,8 @@ def _root(tree: Tree, check: Check) -> BuildRoot | None:
 
 def _tree(subject: Subject) -> Report:
     tree, root = subject.tree, subject.root
-    found = [(name, finding) for name, each in CHECKS.items() for finding in each.run(subject)]
+    judged = ((name, finding) for name, each in CHECKS.items() for finding in each.run(subject))
+    found = [(name, replace(finding, message=hide_private(finding.message))) for name, finding in judged]
     found += (("read", problem) for part in reading.parts(tree, root) for problem in part.problems)
     if not tree.is_file(root.ledger):
         missing = Finding(

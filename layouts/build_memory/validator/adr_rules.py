@@ -10,7 +10,8 @@ from ...checking import Fault
 from ..grammar import NOTHING, rows
 from .subject import CHECKS, ERROR, WARNING, Subject
 
-_REBUILD = 'Regenerate it with maintain(action="rebuild", apply=true).'
+_FILL = "Add it to the ADR's header. `remember` takes the ticket as `item`, or as the field ticket (or none)."
+_REBUILD = 'Call maintain(action="rebuild", apply=true). If a person wrote this README, move it away first.'
 
 
 @CHECKS["adr"].rule("BM-ADR-01", ERROR, "Add `## Revisit trigger`, saying what would reopen the decision.")
@@ -44,7 +45,7 @@ def index_is_generated(subject: Subject) -> Iterator[Fault]:
         ]:
             message, mend = (
                 f"{label} gives the index no {' or '.join(empty)}",
-                "Add the field to the ADR's header.",
+                _FILL,
             )
             yield Fault(path, row.line, message, label, subject.if_new(join(folder, name)), mend)
 

@@ -71,7 +71,10 @@ def values_in_vocabulary(subject: Subject) -> Iterator[Fault]:
 def log_can_be_judged(subject: Subject) -> Iterator[Fault]:
     """At least half of the log's done entries yield an id; if not, the check would prove nothing (exit 3)."""
     candidates = [entry for entry in subject.ledger.entries if entry.candidate]
-    unread = [entry for entry in candidates if not entry.strict_id]
+    # An id that is wider than the grammar is judged all the same, if it is the chain's own.
+    wider = (entry for entry in candidates if entry.date and entry.text.startswith(f"- {entry.date} — "))
+    judged = {entry.line for entry in wider if entry.lead.partition(" ")[0] in subject.progress.rows}
+    unread = [entry for entry in candidates if not entry.strict_id and entry.line not in judged]
     subject.counts["phase-log-done"] = len(candidates), len(candidates) - len(unread)
     if len(unread) * 2 > len(candidates):
         yield Fault(
@@ -116,8 +119,9 @@ def log_is_last_and_short(subject: Subject) -> Iterator[Fault]:
     "BM-LEDGER-08", ERROR, "Keep only present values in the head; history goes in the log."
 )
 def head_is_small(subject: Subject) -> Iterator[Fault]:
-    """Guarded. The head is within 12 KiB (a warning over 8), the state within 3 KiB and a key line within 256
-    bytes. No key line holds `| PRIOR`, `returnPass` is a list of ids, and no key starts a line elsewhere."""
+    """Guarded. The head is within 12 KiB (a warning over 8), the state within 3 KiB and a key line within
+    256 bytes. No key line holds PRIOR history, `returnPass` is a list of ids, and no key starts a line
+    elsewhere."""
     ledger, level = subject.ledger, subject.guarded
     if (size := _size(ledger.head)) > _HEAD_WARNING_BYTES:
         over = size > _HEAD_BYTES

@@ -76,8 +76,8 @@ def done_is_indexed(subject: Subject) -> Iterator[Fault]:
     "BM-INDEX-01", WARNING, "Rows are not rewritten: note the right value in a correction entry."
 )
 def index_rows_are_sound(subject: Subject) -> Iterator[Fault]:
-    """An index row has its header's cell count, a fresh seq, a known live verification, a landing date
-    that has come, and a real pull request once its run is closed."""
+    """An index row has its header's cell count, a fresh seq, a known live verification, and a real pull
+    request once its run is closed."""
     index, seqs = subject.index, set[str]()
     subject.counts["build-index-rows"] = (
         len(index.rows),

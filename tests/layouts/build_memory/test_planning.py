@@ -124,3 +124,12 @@ def test_a_row_can_be_taken_out_of_the_order(begun):
 def test_a_bad_plan_writes_nothing(begun, items, fields, named):
     assert named in begun.agent.refused("plan", id="build", items=items, fields=fields)
     assert begun.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("layout", ["", "build"])
+def test_rebuild_restores_the_adr_index_only_when_applied(begun, layout):
+    begun.edit("docs/adr/README.md", "One file", "Stale")
+    assert "One file" in begun.agent.call("maintain", action="rebuild", layout=layout)
+    assert begun.found() == ["BM-ADR-02 error"]
+    begun.agent.call("maintain", action="rebuild", layout=layout, apply=True)
+    assert begun.git("status", "--porcelain") == ""

@@ -260,7 +260,8 @@ def test_clipped_text_fits(text, size):
         ("- 2024-01-01 — T1 half-done — x", "T1", False),
         ("- 2024-01-01 — GATE-G1 pause — the gate is shut", "GATE-G1", False),
         ("- 2024-01-01 — T1 (redo) done", "T1", True),
-        ("- 2024-01-01 · T1 — done — x", "T1", False),
+        ("- 2024-01-01 · T1 (redo) done", "T1", True),
+        ("- 2024-01-01 · T1 is not done yet", "T1", False),
     ],
 )
 def test_log_entries(line, ticket, lands):
@@ -271,3 +272,32 @@ def test_log_entries(line, ticket, lands):
 def test_ids_of_files():
     names = ("16a_T1__x.md", "P00.1__x.md", "266_R6SEC.1.md", "16_cloud-switch__x.md", "cloud-switch.md")
     assert list(map(id_of_file, names)) == ["T1", "P00.1", "R6SEC.1", "cloud-switch", "cloud-switch"]
+
+
+def test_a_chain_of_wider_ids_can_be_worked_to_its_end(repo, site_of):
+    site = site_of(repo)
+    site.agent.call("maintain", action="init", layout="build", apply=True)
+    names = ("cloud-switch", "PLAN-11B", "P35.1a1")
+    site.edit(
+        site.MANIFEST, "## The chain\n", "## The chain\n" + "".join(f"| {name}__x.md |\n" for name in names)
+    )
+    for name in names:
+        site.write(f"docs/tickets/{name}__x.md", f"# {name} — X\n")
+    for name in names:
+        site.close(name)
+    assert (site.state("nextTicket"), site.report().exit_code) == ("DONE", 0)
+
+
+def test_what_is_private_reaches_no_reply_and_no_file_name(begun):
+    secret = "a <private>hush</private> b"
+    replies = [begun.agent.call("plan", id="build", items=[{"name": secret, "description": secret}])]
+    replies.append(begun.agent.call("remember", kind="deferral", item="T2", text=secret))
+    replies.append(begun.agent.call("update", id="T2", status="blocked", note=secret))
+    replies += [begun.agent.attempt(tool)[1] for tool in ("orient", "pick_next", "recall", "run_check")]
+    replies += map(begun.agent.read, ("memory://ledger", "memory://tickets", "memory://tickets/T2"))
+    assert [reply for reply in replies if "hush" in reply] == []
+
+
+def test_a_header_field_is_set_among_others_on_its_line():
+    text = "# T1 — a · Tag: no\n\n- **Live stage:** none · **Tag:** old · **Phase:** 1\n"
+    assert splicing.with_field(text, "Tag", "new") == text.replace("old", "new")
