@@ -194,6 +194,10 @@ class Part:
         return Part(problem.path, problems=(Finding.unreadable(problem),))
 
     @cached_property
+    def items_by_id(self) -> Mapping[str, Item]:
+        return {item.id: item for item in self.items}
+
+    @cached_property
     def records_by_id(self) -> Mapping[str, Record]:
         return {record.id: record for record in self.records}
 

@@ -65,7 +65,7 @@ class HasItems(Layout):
 class Updates(Layout):
     @abstractmethod
     def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
-        """Change something that this layout read, and keep the note. An unknown status or field is refused."""
+        """Change something that this layout read, and keep the note. Unknown words are refused."""
 
 
 class HasPlans(Layout):

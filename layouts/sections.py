@@ -40,4 +40,6 @@ def read_part(tree: Tree, path: str, parser: Parser[Part] = document) -> Part:
     try:
         return tree.parsed(path, parser) or Part(path)
     except Unreadable as problem:
-        return tree.derived(f"unreadable:{path}", (str(problem),), lambda found=problem: Part.unreadable(found))
+        return tree.derived(
+            f"unreadable:{path}", (str(problem),), lambda found=problem: Part.unreadable(found)
+        )

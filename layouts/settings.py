@@ -65,7 +65,7 @@ def _parse(path: str, text: str) -> Settings:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise Unreadable(path, int(line[1]) if line else 1, f"it is not valid TOML: {error}") from None
-    known = {field.name: type(field.default) for field in fields(Settings)}
+    known: dict[str, object] = {field.name: field.type for field in fields(Settings)}
     for name, value in values.items():
         if name not in known:
             raise Unreadable(path, line_of(name), f"{name!r} is no setting; there are {', '.join(known)}")

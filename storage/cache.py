@@ -1,4 +1,4 @@
-"""Guarantee: the cache only saves time. Deleting or damaging it changes no answer, and loading it runs nothing."""
+"""Guarantee: the cache only saves time. Losing it changes no answer, and loading it runs nothing."""
 
 import dataclasses
 import enum
@@ -72,7 +72,7 @@ class Cache:
         self._watches: dict[str, Watch] = {}
         self._connection: sqlite3.Connection | None = None
         self.drafted: dict[str, Parsed] = {}
-        """Parses of bytes that are not on disk, so that a write is parsed once and not again when it lands."""
+        """Parses of bytes that are not on disk, so that a write is not parsed again when it lands."""
 
     def file(self, name: str) -> Path | None:
         """Where this worktree keeps a disposable file, or None if nothing may be kept."""
@@ -163,10 +163,15 @@ class _DataOnly(pickle.Unpickler):
         if (module, name) in _PLAIN_TYPES:
             return super().find_class(module, name)
         found = getattr(sys.modules.get(module), name, None) if module.startswith("bearings.") else None
-        if isinstance(found, type) and found.__module__.startswith("bearings."):
-            if dataclasses.is_dataclass(found) or issubclass(found, enum.Enum | tuple | Exception):
-                return found
+        if _is_data(found):
+            return found
         raise pickle.UnpicklingError(f"{module}.{name} is not cached data")
+
+
+def _is_data(found: object) -> bool:
+    if not isinstance(found, type) or not found.__module__.startswith("bearings."):
+        return False
+    return dataclasses.is_dataclass(found) or issubclass(found, enum.Enum | tuple | Exception)
 
 
 def _same(one: object, other: object) -> bool:

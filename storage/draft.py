@@ -55,7 +55,9 @@ class Draft(Tree):
 
     def write_bytes(self, path: str, data: bytes) -> None:
         if len(data) > limits.FILE_BYTES:
-            raise Refusal(f"{path} would pass the limit of {limits.FILE_BYTES >> 20} MB for one file. Split it.")
+            raise Refusal(
+                f"{path} would pass the limit of {limits.FILE_BYTES >> 20} MB for one file. Split it."
+            )
         if self.is_dir(path):
             raise Refusal(f"{path} is a folder, where a file is needed. Move it away, then call again.")
         self._set(path, data)

@@ -24,7 +24,7 @@ _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
 def block(text: str, also: re.Pattern[str] | None = None) -> str:
-    """Text to stand as paragraphs. `also` matches further lines that mean something in the caller's format."""
+    """Text to stand as paragraphs. `also` matches further lines that mean something in the format."""
 
     def defuse(line: str) -> str:
         body = line.lstrip()
@@ -65,7 +65,7 @@ def from_cell(text: str) -> str:
 
 
 def slug(title: str, taken: Callable[[str], bool] = lambda _: False, *, length: int = 48) -> str:
-    """A short name of `a-z0-9-` that any file system takes. Titles it cannot spell get a hash of their own."""
+    """A short name of `a-z0-9-` that any file system takes. A title it cannot spell gets a hash."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", title.lower()) if not unicodedata.combining(c))
     words = "-".join(re.findall(r"[a-z0-9]+", plain))
     name = words if len(words) <= length else words[: length + 1].rpartition("-")[0] or words[:length]

@@ -45,7 +45,9 @@ def land(location: Location, changes: Sequence[FileChange], folders: Sequence[st
     if not changes and not folders:
         store.commit()
         return
-    steps = [_Step(os.path.realpath(location.root / c.path), _hash(c.before), _hash(c.after)) for c in changes]
+    steps = [
+        _Step(os.path.realpath(location.root / c.path), _hash(c.before), _hash(c.after)) for c in changes
+    ]
     made: list[Path] = []
     try:
         _stage(location, changes, steps)
@@ -73,7 +75,7 @@ def land(location: Location, changes: Sequence[FileChange], folders: Sequence[st
 
 
 def recover(location: Location, store_of: StoreOf) -> None:
-    """Complete a write that was cut short. Without a journal, what it staged is dropped by the next write."""
+    """Complete a write that was cut short. What was staged with no journal is left to the next write."""
     try:
         intent = json.loads((location.state / "journal.json").read_bytes())
         steps = [_Step(*step) for step in intent["files"]]
@@ -100,7 +102,9 @@ def recover(location: Location, store_of: StoreOf) -> None:
             Path(_beside(step.target)).unlink(missing_ok=True)
         _complete(location, [(n, s) for n, s in due if _can_replay(location, n, s, lost)])
     except OSError as error:
-        raise Refusal(f"An earlier write cannot be completed: {_cause(error)}. Mend that, then call again.") from None
+        raise Refusal(
+            f"An earlier write cannot be completed: {_cause(error)}. Mend that, then call again."
+        ) from None
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -136,7 +140,9 @@ def _stage(location: Location, changes: Sequence[FileChange], steps: Sequence[_S
 
 def _check(path: str, step: _Step) -> None:
     if _hash_on_disk(step.target) != step.before:
-        raise Refusal(f"{path} was changed by another program during this write. Nothing was written; call again.")
+        raise Refusal(
+            f"{path} was changed by another program during this write. Nothing was written; call again."
+        )
     for place in (os.path.dirname(step.target), *([step.target] if step.before else [])):
         if not os.access(place, os.W_OK) or not os.stat(place).st_mode & 0o222:
             what = path if place == step.target else f"The folder of {path}"

@@ -87,7 +87,7 @@ class Document:
         """The text with each `(start, end, lines)` range replaced. Ranges must not overlap."""
         lines = list(self.lines)
         unterminated = bool(self.text) and not self.text.endswith("\n")
-        for start, end, new in reversed(sorted(edits, key=lambda edit: edit[:2])):
+        for start, end, new in sorted(edits, key=lambda edit: edit[:2])[::-1]:
             unterminated &= start < len(self.lines)
             lines[start:end] = new
         return "\n".join(lines) + ("" if unterminated or not lines else "\n")

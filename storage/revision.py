@@ -39,7 +39,11 @@ class RevisionTree(Tree):
         if path not in self._contents:
             # Files of one kind are read together, so one process fetches the small ones among them.
             folder, suffix = path.split("/")[:-1][:2], os.path.splitext(path)[1]
-            near = [p for p in self.blobs if folder and p.endswith(suffix) and p.split("/")[:2][: len(folder)] == folder]
+            near = [
+                p
+                for p in self.blobs
+                if folder and p.endswith(suffix) and p.split("/")[:2][: len(folder)] == folder
+            ]
             self._fetch(path, [other for other in near if other not in self._contents] or [path])
         return self._contents[path]
 
@@ -97,7 +101,7 @@ class History:
 
 
 def history(tree: Tree, mode: str, target: str) -> History:
-    """The states that `staged`, a `range` (`A..B` or `A...B`) or one `commit` (to its first parent) compares."""
+    """The states to compare for `staged`, a `range` (`A..B`, `A...B`) or a `commit` and its first parent."""
     location = tree.location
     if location.git_dir is None:
         raise git.GitFailed(f"A {mode} check needs a git repository, and {location.root} is in none.")
@@ -105,7 +109,9 @@ def history(tree: Tree, mode: str, target: str) -> History:
     def resolve(revision: str) -> str:
         if found := git.commit(location, revision or "HEAD"):
             return found
-        raise git.GitFailed(f"git knows no commit {revision or 'HEAD'!r}. Check the name, or fetch more history.")
+        raise git.GitFailed(
+            f"git knows no commit {revision or 'HEAD'!r}. Check the name, or fetch more history."
+        )
 
     if mode == "staged":
         base, head = git.commit(location) or NOTHING, INDEX

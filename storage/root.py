@@ -105,12 +105,15 @@ def worktrees(location: Location) -> list[Path]:
     return sorted(tops)
 
 
+def is_too_broad(folder: Path) -> bool:
+    """The home folder, even under git for its dotfiles, is not the project of everything below it."""
+    return folder in (Path(os.path.expanduser("~")), folder.parent)
+
+
 def _walk_up(start: Path) -> Location | None:
-    # A home folder under git (dotfiles) is not the project of everything below it.
-    home = Path(os.path.expanduser("~"))
     nearest: Path | None = None
     for folder in (start, *start.parents):
-        if folder in (home, folder.parent):
+        if is_too_broad(folder):
             break
         if nearest is None and _holds_memory(folder):
             nearest = folder

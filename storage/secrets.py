@@ -28,6 +28,14 @@ def credential_in(text: str) -> str | None:
     return next((kind for kind, shape in _patterns() if shape.search(text)), None)
 
 
+def redact(text: str) -> str:
+    """The text without its credentials, for output that must be kept, such as that of a test."""
+    text = re.sub(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z -]*|\Z)", "[redacted]", text)
+    for _, shape in _patterns():
+        text = re.sub(rf"(?:{shape.pattern})[\w-]*", "[redacted]", text)
+    return text
+
+
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
     return [(kind, re.compile(shape)) for kind, shape in _SHAPES.items()]

@@ -85,7 +85,9 @@ class SqliteBackend(Backend):
         connection = self._connection if self._writing and self._connection else self._open()
         whole = epoch != self._epoch
         after = 0 if whole else after
-        query = "SELECT kind, key, value, number FROM entries WHERE project = ? AND number > ? ORDER BY number"
+        query = (
+            "SELECT kind, key, value, number FROM entries WHERE project = ? AND number > ? ORDER BY number"
+        )
         rows = connection.execute(query, (self._project, after)).fetchall()
         number = rows[-1][3] if rows else after
         return News(self._epoch, number, self._clock(), [Row(*row[:3]) for row in rows], whole)
@@ -117,7 +119,9 @@ class SqliteBackend(Backend):
             meta = dict(connection.execute("SELECT name, value FROM meta").fetchall())
         if int(meta["schema"]) > SCHEMA_VERSION:
             self.close()
-            raise StoreDown(f"The store {self._path} has schema {meta['schema']}. Upgrade Bearings to use it.")
+            raise StoreDown(
+                f"The store {self._path} has schema {meta['schema']}. Upgrade Bearings to use it."
+            )
         self._identity, self._epoch = database.identity(self._path), meta["epoch"]
         return connection
 

@@ -36,7 +36,8 @@ class News:
 class Backend(ABC):
     """One project's rows. Every method raises `StoreDown` when the database cannot be reached."""
 
-    shared_between_machines = False
+    clone = ""
+    """Names this clone in a store that several clones share; empty in one that they do not."""
 
     @abstractmethod
     def fetch(self, epoch: str, after: int) -> News:

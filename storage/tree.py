@@ -62,7 +62,9 @@ class Tree(ABC):
 
     def folders(self, folder: str) -> list[str]:
         """The paths of the folders directly in a folder, but for those that start with a dot."""
-        return [join(folder, name) for name, is_dir in self.entries(folder).items() if is_dir and name[0] != "."]
+        return [
+            join(folder, name) for name, is_dir in self.entries(folder).items() if is_dir and name[0] != "."
+        ]
 
     def walk(self, folder: str, suffix: str = "") -> Iterator[str]:
         """The paths of the files at any depth, outside dot-folders."""
@@ -136,7 +138,6 @@ def join(folder: str, name: str) -> str:
 
 def inside(location: Location, path: str) -> str:
     """A path that somebody gave, made relative to the root. Refused if it leaves the root in any way."""
-
 
     if "\0" not in path and len(path) < 4096:
         written = os.path.normpath(os.path.join(location.root, path.strip().replace("\\", "/")))

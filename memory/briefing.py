@@ -1,0 +1,66 @@
+"""The brief: all that an agent needs to start on one item."""
+
+from dataclasses import dataclass
+
+from ..layouts.model import Item, Kind, Plan
+from . import learning, search, trust
+from .leases import Claim
+from .project import Project
+from .transaction import Written
+from .trust import TestCommand
+from .view import Seen, View
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """What is known about an item. Attempts are newest first."""
+
+    item: Item
+    plan: Plan | None
+    tests: TestCommand
+    attempts: tuple[Seen, ...]
+    handoff: Seen | None
+    notes: tuple[Seen, ...]
+    rules: tuple[str, ...]
+    related: tuple[Seen, ...]
+
+
+@dataclass(frozen=True)
+class Brief:
+    claim: Claim
+    dossier: Dossier
+    neighbours: tuple[str, ...]
+    """The other claims in this worktree, so that an agent that lost its context can resume."""
+    warnings: tuple[str, ...]
+    written: Written
+
+
+def brief(project: Project, claim: Claim, warnings: tuple[str, ...], written: Written) -> Brief:
+    with project.reading() as view:
+        others = [
+            other for other in view.claims.values() if other.item != claim.item and view.is_here(other.place)
+        ]
+        neighbours = tuple(f"{other.item} by {other.describe(view.store.now)}" for other in others)
+        return Brief(claim, dossier(view, view.catalog.item(claim.item)), neighbours, warnings, written)
+
+
+def dossier(view: View, item: Item) -> Dossier:
+    history = view.records.current(reversed(view.records.of_item(item.id)))
+    attempts = [record for record in history if record.kind is Kind.ATTEMPT]
+    attempts.sort(key=lambda attempt: attempt.status == "worked")
+    handoff = next((record for record in history if record.kind is Kind.HANDOFF), None)
+    told = (Kind.FACT, Kind.NOTE, Kind.DECISION, Kind.PROGRESS)
+    notes = [record for record in history if record.kind in told][:3]
+    text = f"{item.name}\n{item.description[:600]}"
+    related = search.related(view, text, item.files, skip=item.id, most=3 - len(notes))
+    files = (*item.files, item.test_file) if item.test_file else item.files
+    return Dossier(
+        item,
+        view.catalog.plans.get(item.plan),
+        trust.test_command(view, item),
+        tuple(map(view.seen, attempts)),
+        handoff and view.seen(handoff),
+        tuple(map(view.seen, notes)),
+        tuple(learning.rules_for(view, text, files, item.tags)),
+        tuple(map(view.seen, related)),
+    )

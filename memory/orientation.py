@@ -1,0 +1,172 @@
+"""Where the project stands, for an agent with no context."""
+
+import heapq
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ..layouts.model import Item, Kind, Outline, Plan, Record, Severity, Status
+from ..storage.errors import Refusal
+from ..storage.tree import inside
+from . import dependencies, learning, obstacles, search, trust
+from .catalog import in_order
+from .leases import Claim
+from .obstacles import NothingReady
+from .picking import Queue
+from .view import Seen, View
+
+_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class PlanProgress:
+    plan: Plan
+    passing: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Some:
+    """The first few of a list."""
+
+    shown: tuple[Seen, ...]
+    count: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    project: str
+    root: str
+    branch: str
+    layouts: tuple[str, ...]
+    plans: tuple[PlanProgress, ...]
+    """Those with work left, the most urgent first."""
+    counts: Mapping[Status, int]
+    unverified: int
+    ready: tuple[Item, ...]
+    ready_count: int
+    nothing_ready: NothingReady | None
+    claims: tuple[Claim, ...]
+    now: float
+    blocks: tuple[str, ...]
+    outlines: tuple[Outline, ...]
+    handoff: Seen | None
+    failed: Some
+    deferrals: Some
+    rules: tuple[str, ...]
+    related: tuple[Seen, ...]
+    recent: Some
+    health: tuple[str, ...]
+
+
+def overview(view: View, task: str = "", files: Sequence[str] = (), scope: str = "") -> Overview:
+    queue, catalog = Queue(view, scope), view.catalog
+    ready = tuple(islice(queue.ready(), 5))
+    nothing = None if ready else obstacles.explain(queue)
+    if not (nothing and nothing.reasons):
+        queue.require_scope()
+    paths = [_relative(view, file) for file in files]
+    failed = _on_branch(view, queue, Kind.ATTEMPT)
+    failed = [attempt for attempt in failed if attempt.status != "worked"]
+    handoffs = _on_branch(view, queue, Kind.HANDOFF, Kind.PROGRESS)
+    shown = {record.id for record in (*failed[:_SHOWN], *handoffs[:1])}
+    related = [record for record in search.related(view, task, paths, most=8) if record.id not in shown][:5]
+    known = (
+        []
+        if task or files
+        else view.records.current(view.records.of_kind(Kind.FACT, Kind.DECISION, Kind.NOTE))
+    )
+    owed = view.records.current(record for record in view.records.of_kind(Kind.DEFERRAL) if record.open)
+    return Overview(
+        project=view.location.root.name,
+        root=str(view.location.root),
+        branch=view.place.branch,
+        layouts=tuple(dict.fromkeys(layout.name for layout in catalog.layouts.values())),
+        plans=_plans(queue, ready),
+        counts=queue.counts,
+        unverified=sum(item.unverified and queue.covers(id) for id, item in queue.items.items()),
+        ready=ready,
+        ready_count=queue.count_ready(),
+        nothing_ready=nothing,
+        claims=tuple(
+            sorted((c for c in view.claims.values() if queue.covers(c.item)), key=lambda c: -c.active)
+        ),
+        now=view.store.now,
+        blocks=() if nothing else _blocks(queue),
+        outlines=tuple(outline for part in catalog.parts for outline in part.outlines if outline.lines),
+        handoff=view.seen(handoffs[0]) if handoffs else None,
+        failed=_some(view, failed, _SHOWN),
+        deferrals=_some(view, owed[::-1], 5),
+        rules=tuple(learning.rules_for(view, task, paths, ())),
+        related=tuple(map(view.seen, related)),
+        recent=Some(
+            tuple(map(view.seen, heapq.nlargest(5, reversed(known), lambda r: r.at.rstrip("Z")))), len(known)
+        ),
+        health=tuple(health(view)),
+    )
+
+
+def health(view: View) -> list[str]:
+    """What is wrong with the memory itself, as far as reading it shows."""
+    faults = [*view.catalog.problems, *dependencies.findings(view.catalog)]
+    errors = [fault for fault in faults if fault.severity is Severity.ERROR]
+    lines = [view.store_error] if view.store_error else []
+    lines += [f"{fault.path}:{fault.line}: {fault.message}. {fault.mend}" for fault in errors[:4]]
+    if rest := len(faults) - len(errors[:4]):
+        lines.append(
+            f"{rest} {'more' if errors else 'minor'} finding(s) in the memory files: run_check lists them."
+        )
+    if view.catalog.items and not (command := trust.test_command(view)).line:
+        lines.append(f"No test command is approved, so finished work is unverified. {command.advice}")
+    return lines + learning.health(view)
+
+
+def _on_branch(view: View, queue: Queue, *kinds: Kind) -> list[Record]:
+    """Newest first: this branch's records, and those of work that is still open or belongs to no branch."""
+
+    def bears(record: Record) -> bool:
+        item = queue.items.get(record.item)
+        if item and (item.status is Status.PASSING or not queue.covers(item.id)):
+            return False
+        if record.branch in ("", view.place.branch):
+            return True
+        return record.item in view.claims and view.is_here(view.claims[record.item].place)
+
+    return view.records.current(in_order(filter(bears, view.records.of_kind(*kinds)))[::-1])
+
+
+def _plans(queue: Queue, ready: Sequence[Item]) -> tuple[PlanProgress, ...]:
+    def count() -> tuple[Counter[str], Counter[str]]:
+        items = [item for id, item in queue.items.items() if queue.covers(id)]
+        return Counter(i.plan for i in items), Counter(i.plan for i in items if i.status is Status.PASSING)
+
+    total, passing = queue.view.tree.derived("plan counts", (queue.items, queue.scope), count)
+    plans = queue.view.catalog.plans
+    claimed = [queue.items[id].plan for id in queue.live_claims if id in queue.items]
+    unfinished = [id for id in total if passing[id] < total[id]]
+    empty = [id for id in plans if not queue.items and queue.covers(id)]
+    order = dict.fromkeys([*claimed, *(item.plan for item in ready), *unfinished, *empty] or list(total)[-1:])
+    return tuple(PlanProgress(plans[id], passing[id], total[id]) for id in order if id in plans)
+
+
+def _blocks(queue: Queue) -> tuple[str, ...]:
+    lines = [obstacles.on_hold(item) for item in queue.on_hold if item.gate]
+    lines += [obstacles.blocked(queue, item) for item in queue.blocked[:_SHOWN]]
+    lines += [f"{item.id} is blocked." for item in queue.blocked[_SHOWN:]]
+    lines += [obstacles.finished_elsewhere(queue, id) for id in queue.finished_elsewhere]
+    lines += [
+        f"{item.id} is held by another tool: {queue.outside_claim(item)}." for item in queue.outside_claims()
+    ]
+    return tuple(lines)
+
+
+def _some(view: View, records: Sequence[Record], most: int) -> Some:
+    return Some(tuple(map(view.seen, records[:most])), len(records))
+
+
+def _relative(view: View, file: str) -> str:
+    try:
+        return inside(view.location, file)
+    except Refusal:
+        return file

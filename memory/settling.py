@@ -1,0 +1,72 @@
+"""After branches or worktrees have changed: note what was merged, and rescue records that lost their home."""
+
+import hashlib
+from dataclasses import replace
+
+from ..layouts.model import Status
+from ..storage import git
+from ..storage.tree import Tree
+from . import leases
+from .completions import COMPLETION, Completion
+from .elsewhere import Elsewhere
+from .testing import GREEN
+from .unmerged import RECORD, Shared
+from .view import View
+
+SETTLED = "settled"
+_KEPT_SECONDS = 30 * 86400
+
+
+def settle(view: View) -> list[Shared]:
+    """Within a write, bring the store up to date. Gives the records that no worktree or branch holds."""
+    store, elsewhere = view.store, Elsewhere(view)
+    state = hashlib.sha256(ascii((elsewhere.tops, sorted(elsewhere.tips.items()))).encode()).hexdigest()[:16]
+    if store.get(SETTLED, view.place.clone) == state:
+        return []
+    store.put(SETTLED, view.place.clone, state)
+    for kind in (leases.HANDLE, GREEN):
+        for key, kept in list(store.all(kind).items()):
+            if store.now - kept["at"] > _KEPT_SECONDS and not view.held_by(key):
+                store.put(kind, key, None)
+    for kept in list(store.all(COMPLETION).values()):
+        if view.place.clone not in kept["merged_in"]:
+            _settle_completion(view, elsewhere, Completion.load(kept))
+    shared = [Shared.load(kept) for kept in store.all(RECORD).values()]
+    return [record for record in shared if _is_orphan(view, elsewhere, record)]
+
+
+def _settle_completion(view: View, elsewhere: Elsewhere, done: Completion) -> None:
+    if done.status == Status.BLOCKED:
+        item = view.catalog.items.get(done.item)
+        merged = view.on_default_branch and item is not None and item.status is Status.BLOCKED
+    else:
+        tips = elsewhere.commits_of(view.default_branch)
+        merged = any(elsewhere.shows_passing(tip, done.layout, done.item) for tip in tips)
+    if merged:
+        replace(done, merged_in=(*done.merged_in, view.place.clone)).keep(view.store)
+
+
+def _is_orphan(view: View, elsewhere: Elsewhere, shared: Shared) -> bool:
+    def holds(tree: Tree) -> bool:
+        if shared.own_file and tree.is_file(shared.path):
+            return True
+        searchable = not shared.own_file or tree is view.tree
+        return searchable and elsewhere.catalog(tree, shared.layout).records.get(shared.entry.id) is not None
+
+    store, here = view.store, view.place
+    if here.clone in shared.merged_in:
+        alone = not here.clone and len(elsewhere.tops) == 1
+        if alone or store.now - shared.at > _KEPT_SECONDS:
+            store.put(RECORD, shared.entry.id, None)
+    elif any(holds(elsewhere.commit(tip)) for tip in elsewhere.commits_of(view.default_branch)):
+        replace(shared, merged_in=(*shared.merged_in, here.clone), at=store.now).keep(store)
+    elif shared.place.clone == here.clone:
+        origin = elsewhere.worktree(shared.place.worktree)
+        if origin and git.branch(origin.location) == shared.place.branch:
+            return False
+        if any(map(holds, (view.tree, *elsewhere.other_worktrees()))):
+            return False
+        return not any(
+            holds(elsewhere.commit(tip)) for tip in elsewhere.commits_since(shared.at, shared.place.branch)
+        )
+    return False

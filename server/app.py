@@ -1,0 +1,223 @@
+"""The MCP server: tools, resources, prompts and completion over one session."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio.from_thread
+import anyio.to_thread
+from mcp import MCPError, types
+from mcp.server import Server
+
+from ..memory.project import Project
+from ..memory.session import Session
+from ..resources import addresses, prompts
+from ..resources.views import RESOURCES
+from ..storage import root
+from ..storage.errors import Refusal
+from ..tools.definition import Reply, Tool, within_limit
+from ..tools.registry import TOOLS
+from .asking import Client, Context
+from .version import VERSION
+
+T = TypeVar("T")
+Paging = types.PaginatedRequestParams | None
+
+_MARKDOWN = "text/markdown"
+_LISTED = 100
+_log = logging.getLogger("bearings")
+
+
+class App:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._folders: list[str] | None = None
+        self.server: Server[Any] = Server(
+            "bearings",
+            version=VERSION,
+            instructions=prompts.instructions(),
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_templates,
+            on_read_resource=self._read_resource,
+            on_list_prompts=self._list_prompts,
+            on_get_prompt=self._get_prompt,
+            on_completion=self._complete,
+        )
+        self.server.add_notification_handler(
+            "notifications/roots/list_changed", types.NotificationParams, self._forget_folders
+        )
+
+    def locate(self, named: str = "") -> root.Location:
+        """The project of a call, as far as the client has said where it works."""
+        folders = self._folders or [""]
+        with suppress(OSError):
+            here = Path.cwd()
+            folders = sorted(folders, key=lambda folder: not here.is_relative_to(root.to_path(folder)))
+        return self.session.locate(named, folders[0])
+
+    async def _in_project(
+        self, context: Context, params: object, named: str, work: Callable[[Project], T]
+    ) -> T | types.InputRequiredResult:
+        client = Client(context, params)
+
+        def progress(done: int, total: int, what: str) -> None:
+            with suppress(Exception):  # The call may have been cancelled.
+                anyio.from_thread.run(context.session.report_progress, done, total or None, what)
+
+        def in_thread() -> T:
+            if self._folders is None and not self.session.root:
+                self._folders = client.folders()
+            return work(Project(self.session, self.locate(named), bool(named), client, progress))
+
+        # A cancelled write still lands whole: its thread runs to the end.
+        return await client.run(lambda: anyio.to_thread.run_sync(in_thread, abandon_on_cancel=True))
+
+    async def _list_tools(self, context: Context, params: Paging) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(tool) for tool in TOOLS.values()])
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            tool = TOOLS.get(params.name)
+            if tool is None:
+                raise Refusal(f"There is no tool {params.name[:60]!r}. There are: {', '.join(TOOLS)}.")
+            arguments = tool.read(params.arguments or {})
+            reply = await self._in_project(
+                context, params, arguments.get("root", ""), lambda p: tool.run(p, arguments)
+            )
+        except Refusal as refusal:
+            reply = Reply(refusal_text(refusal), error=True)
+        except Exception as error:
+            _log.exception("%s failed", params.name)
+            bug = (
+                f"Bearings failed with {type(error).__name__}: {error}. This is a bug; its log has the trace."
+            )
+            reply = Reply(within_limit(bug), error=True)
+        if isinstance(reply, types.InputRequiredResult):
+            return reply
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=reply.text)], is_error=reply.error
+        )
+
+    async def _list_resources(self, context: Context, params: Paging) -> types.ListResourcesResult:
+        cursor = (params and params.cursor) or "0"
+        if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+            raise MCPError(types.INVALID_PARAMS, "That cursor is not one that this server gave.")
+        listed = [
+            types.Resource(
+                uri=addresses.SCHEME + one.path,
+                name=one.path,
+                description=one.description,
+                mime_type=_MARKDOWN,
+            )
+            for one in RESOURCES
+            if not one.values
+        ]
+        files = await self._browse(context, addresses.file_uris)
+        listed += [
+            types.Resource(uri=uri, name=within_limit(path), mime_type=_mime_type(path))
+            for uri, path in files
+        ]
+        end = int(cursor) + _LISTED
+        page = types.ListResourcesResult(resources=listed[int(cursor) : end])
+        return page.model_copy(update={"next_cursor": str(end)}) if end < len(listed) else page
+
+    async def _list_templates(self, context: Context, params: Paging) -> types.ListResourceTemplatesResult:
+        templates = [
+            types.ResourceTemplate(
+                uri_template=addresses.template(one), name=one.path, description=one.description
+            )
+            for one in RESOURCES
+        ]
+        return types.ListResourceTemplatesResult(resource_templates=templates)
+
+    async def _read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | types.InputRequiredResult:
+        try:
+            address = addresses.parse(params.uri)
+            text = await self._in_project(context, params, address.root, address.read)
+        except Refusal as refusal:
+            raise MCPError(types.INVALID_PARAMS, refusal_text(refusal)) from None
+        if isinstance(text, types.InputRequiredResult):
+            return text
+        mime_type = _mime_type(address.value) if address.resource.stem == "file/" else _MARKDOWN
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type=mime_type)]
+        )
+
+    async def _list_prompts(self, context: Context, params: Paging) -> types.ListPromptsResult:
+        def describe(prompt: prompts.Prompt) -> types.Prompt:
+            arguments = [
+                types.PromptArgument(name=n, description=a.description) for n, a in prompt.arguments.items()
+            ]
+            return types.Prompt(name=prompt.name, description=prompt.description, arguments=arguments)
+
+        return types.ListPromptsResult(prompts=[describe(prompt) for prompt in prompts.PROMPTS.values()])
+
+    async def _get_prompt(
+        self, context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        try:
+            prompt = prompts.PROMPTS.get(params.name)
+            if prompt is None:
+                raise Refusal(
+                    f"There is no prompt {params.name[:60]!r}. There are: {', '.join(prompts.PROMPTS)}."
+                )
+            content = types.TextContent(type="text", text=prompt.render(params.arguments or {}))
+        except Refusal as refusal:
+            raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
+        return types.GetPromptResult(
+            description=prompt.description, messages=[types.PromptMessage(role="user", content=content)]
+        )
+
+    async def _complete(self, context: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
+        def candidates(project: Project) -> list[str]:
+            name, typed = params.argument.name, params.argument.value
+            if isinstance(params.ref, types.PromptReference):
+                return prompts.complete(project, name, typed)
+            return addresses.complete(project, params.ref.uri, typed) if name in ("id", "path") else []
+
+        values = await self._browse(context, candidates)
+        completion = types.Completion(values=values[:100], total=len(values), has_more=len(values) > 100)
+        return types.CompleteResult(completion=completion)
+
+    async def _browse(self, context: Context, work: Callable[[Project], list[T]]) -> list[T]:
+        """A list that is simply empty where there is no project."""
+        with suppress(Refusal):
+            found = await self._in_project(context, None, "", work)
+            if isinstance(found, list):
+                return found
+        return []
+
+    async def _forget_folders(self, context: Context, params: types.NotificationParams) -> None:
+        self._folders = None
+
+
+def refusal_text(refusal: Refusal) -> str:
+    """A refusal may quote stored text, which must not start a line of its own there."""
+    return within_limit("\n  ".join(str(refusal).splitlines()))
+
+
+def _describe(tool: Tool) -> types.Tool:
+    hints: dict[str, Any] = (
+        {"read_only_hint": True} if tool.read_only else {"destructive_hint": tool.destructive}
+    )
+    extras: dict[str, Any] = {"meta": {"anthropic/alwaysLoad": True}} if tool.always_load else {}
+    annotations = types.ToolAnnotations(open_world_hint=False, **hints)
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.schema,
+        annotations=annotations,
+        **extras,
+    )
+
+
+def _mime_type(path: str) -> str:
+    return _MARKDOWN if path.endswith(".md") else "text/plain"

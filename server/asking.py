@@ -1,0 +1,113 @@
+"""Questions from the server to the client, on every protocol revision.
+
+Before 2026-07-28 the server sends a request of its own and waits. Since then it returns the question, and the
+client repeats its call with the answer. Either way the work runs again from its start, with the answers so far.
+"""
+
+import hashlib
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar, cast
+
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from ..memory.person import Answer, Person, Question
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any, Any]
+Request = types.ElicitRequest | types.ListRootsRequest
+
+
+class _Unanswered(BaseException):
+    """Not an `Exception`, so that no handler between the question and the server takes it for a failure."""
+
+    def __init__(self, key: str, request: Request) -> None:
+        self.key = key
+        self.request = request
+
+
+class Client(Person):
+    """The client of one call, and through it the person."""
+
+    channel = "MCP elicitation"
+
+    def __init__(self, context: Context, params: object = None) -> None:
+        self._context = context
+        self._modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+        self._can_retry = isinstance(params, types.InputResponseRequestParams)
+        self._answers: dict[str, Any] = {}
+        if isinstance(params, types.InputResponseRequestParams):
+            given = {key: one.model_dump(mode="json") for key, one in (params.input_responses or {}).items()}
+            self._answers = _earlier_answers(params.request_state) | given
+
+    def ask(self, question: Question) -> Answer | None:
+        offered = self._offers().elicitation
+        if offered is None or (offered.url is not None and offered.form is None):
+            return None
+        properties: dict[str, Any] = {"choice": {"type": "string", "enum": list(question.choices)}}
+        properties |= {name: {"type": "string", "default": text} for name, text in question.texts.items()}
+        schema = {"type": "object", "properties": properties, "required": ["choice"]}
+        request = types.ElicitRequest(
+            params=types.ElicitRequestFormParams(message=question.message, requested_schema=schema)
+        )
+        result = self._answer(hashlib.sha256(ascii(question.message).encode()).hexdigest()[:16], request)
+        if not result:
+            return None
+        content: Mapping[str, object] = (
+            (result.get("content") or {}) if result.get("action") == "accept" else {}
+        )
+        choice = str(content.get("choice", "")).lower()
+        texts = {name: str(content.get(name, default)) for name, default in question.texts.items()}
+        return Answer(next((known for known in question.choices if known.lower() == choice), ""), texts)
+
+    def folders(self) -> list[str] | None:
+        """The client's project folders; None if it cannot be asked during this call."""
+        if self._offers().roots is None:
+            return []
+        result = self._answer("roots", types.ListRootsRequest())
+        return None if result is None else [str(root["uri"]) for root in result.get("roots", [])]
+
+    async def run(self, work: Callable[[], Awaitable[T]]) -> T | types.InputRequiredResult:
+        while True:
+            try:
+                return await work()
+            except _Unanswered as question:
+                if self._modern:
+                    requests: types.InputRequests = {question.key: question.request}
+                    return types.InputRequiredResult(
+                        input_requests=requests, request_state=json.dumps(self._answers)
+                    )
+                self._answers[question.key] = await self._send(question.request)
+
+    def _offers(self) -> types.ClientCapabilities:
+        return self._context.session.client_capabilities or types.ClientCapabilities()
+
+    def _answer(self, key: str, request: Request) -> Mapping[str, Any] | None:
+        if key in self._answers:
+            return self._answers[key]
+        if self._can_retry if self._modern else self._context.session.can_send_request:
+            raise _Unanswered(key, request)
+        return None
+
+    async def _send(self, request: Request) -> dict[str, Any]:
+        session = self._context.session
+        try:
+            if isinstance(request, types.ListRootsRequest):
+                result = await session.send_request(request, types.ListRootsResult, 5.0)
+            else:
+                form = cast(types.ElicitRequestFormParams, request.params)
+                result = await session.elicit_form(
+                    form.message, form.requested_schema, self._context.request_id
+                )
+        except (MCPError, ValueError):
+            return {}
+        return result.model_dump(mode="json")
+
+
+def _earlier_answers(state: str | None) -> dict[str, Any]:
+    try:
+        return {str(key): dict(answer) for key, answer in json.loads(state or "{}").items()}
+    except (ValueError, TypeError, AttributeError):
+        return {}

@@ -1,0 +1,144 @@
+"""The demo: scripted workers, each with a server process of its own, share one small project."""
+
+import os
+import re
+import shlex
+import sys
+import tempfile
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import anyio
+import click
+from mcp import Client, StdioServerParameters, types
+
+from .. import templates
+from ..memory import upkeep
+from ..memory.project import Project
+from ..memory.session import Session
+from ..storage import git
+from ..storage.errors import Refusal
+
+_FEATURES = {
+    "slug": ("Turn a title into a slug", 'slug("Café au lait")', '"cafe-au-lait"'),
+    "excerpt": ("Cut a post to an excerpt", 'excerpt("one two three", 2)', '"one two"'),
+    "minutes": ("Estimate the reading time", 'minutes("word " * 450)', "3"),
+    "permalink": ("Build a post's permalink", 'permalink("Déjà vu")', '"/posts/deja-vu"'),
+}
+
+
+class _Worker:
+    def __init__(self, name: str, client: Client, folder: Path) -> None:
+        self.name = name
+        self._client = client
+        self._folder = folder
+        self.item = self.handle = ""
+
+    @property
+    def feature(self) -> str:
+        return list(_FEATURES)[int(self.item[-3:]) - 1]
+
+    async def call(self, tool: str, *, fails: bool = False, **arguments: Any) -> str:
+        result = await self._client.call_tool(tool, arguments)
+        text = "\n".join(block.text for block in result.content if isinstance(block, types.TextContent))
+        shown = ", ".join(
+            f"{name}={'[…]' if name == 'items' else repr(value)}" for name, value in arguments.items()
+        )
+        click.secho(f"\n{self.name}> {tool}({shown})", fg="cyan")
+        click.secho(
+            "\n".join(f"    {row}".rstrip() for row in text.split("\n")),
+            fg="red" if result.is_error else None,
+        )
+        if result.is_error != fails:
+            raise Refusal(f"The demo went wrong at {tool}; the reply is above.")
+        if locked := re.search(r"(?m)^Locked (\S+) for (\S+)$", text):
+            self.item, self.handle = locked.groups()
+        return text
+
+    async def finish(self, summary: str, *, fails: bool = False) -> None:
+        code = templates.render(f"demo/{self.feature}{'-naive' * fails}.txt")
+        (self._folder / f"{self.feature}.py").write_text(code, encoding="utf-8")
+        await self.call("finish", fails=fails, item=self.item, summary=summary, agent=self.handle)
+
+
+def run(keep: Path | None) -> None:
+    if keep and keep.exists() and any(keep.iterdir()):
+        raise Refusal(f"{keep} is not empty. Name a new folder.")
+    os.environ.pop("BEARINGS_STORE", None)
+    click.echo("The workers below are scripted, with no model. The servers, tests and replies are real.")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (keep or Path(scratch, "blog")).resolve()
+        _make_project(folder)
+        anyio.run(_play, folder)
+    click.secho("\nAll four features pass, each done once.", bold=True)
+
+
+def _make_project(folder: Path) -> None:
+    (folder / "tests").mkdir(parents=True)
+    git.run(folder, "init", "--quiet", "--initial-branch=main")
+    for name, (_, call, expected) in _FEATURES.items():
+        test = templates.render("demo/test.txt", name=name, call=call, expected=expected)
+        (folder / f"tests/test_{name}.py").write_text(test, encoding="utf-8")
+    (folder / "run_tests.py").write_text(templates.render("demo/run_tests.txt"), encoding="utf-8")
+    session = Session(str(folder), serving=False)
+    command = shlex.join([sys.executable, "-B", "run_tests.py"])
+    upkeep.set_test_command(Project(session, session.locate()), command, True)
+    session.close()
+
+
+@asynccontextmanager
+async def _worker(name: str, folder: Path) -> AsyncGenerator[_Worker]:
+    arguments = ["-m", "bearings.server", "serve"]
+    async with Client(StdioServerParameters(command=sys.executable, args=arguments, cwd=folder)) as client:
+        yield _Worker(name, client, folder)
+
+
+def _scene(title: str) -> None:
+    click.secho(f"\n== {title} ==", bold=True)
+
+
+async def _play(folder: Path) -> None:
+    async with AsyncExitStack() as stack:
+        workers = [
+            await stack.enter_async_context(_worker(name, folder)) for name in ("amber", "birch", "cedar")
+        ]
+        _scene("One worker writes the plan")
+        items: list[dict[str, object]] = [
+            {
+                "name": title,
+                "test_file": f"tests/test_{name}.py",
+                "files": [f"{name}.py"],
+                "acceptance": [f"{call} gives {wanted}"],
+            }
+            for name, (title, call, wanted) in _FEATURES.items()
+        ]
+        items[-1]["depends_on"] = ["F001"]
+        await workers[0].call("plan", title="Blog", goal="Text helpers for a small blog", items=items)
+        _scene("Three workers race for work, through three servers")
+        async with anyio.create_task_group() as race:
+            for worker in workers:
+                race.start_soon(lambda racer=worker: racer.call("pick_next", agent=racer.name))
+        unlucky, *others = sorted(workers, key=lambda worker: worker.item)
+        _scene("Two finish; the third fails a real test and gives up")
+        for worker in others:
+            await worker.finish(f"Wrote {worker.feature}.py")
+        await unlucky.finish("Lower-case the title and replace spaces with dashes", fails=True)
+        await unlucky.call(
+            "unlock",
+            item=unlucky.item,
+            agent=unlucky.handle,
+            note="Accents survive. Try Unicode decomposition.",
+        )
+    _scene("A fresh worker, on a new server, starts from what the last one left")
+    async with _worker("dune", folder) as fresh:
+        await fresh.call("orient")
+        await fresh.call("pick_next", agent=fresh.name)
+        await fresh.call(
+            "record_tried", item=fresh.item, approach="Replacing the spaces in a lowercased title by dashes"
+        )
+        await fresh.finish("Decompose with NFKD, then drop the accents")
+        await fresh.call("pick_next", agent=fresh.name)
+        await fresh.finish("Built on slug()")
+        await fresh.call("pick_next")

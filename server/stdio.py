@@ -1,0 +1,35 @@
+"""The server over standard input and output."""
+
+import os
+import signal
+import sys
+
+import anyio
+from mcp.server.stdio import stdio_server
+
+from ..memory.session import Session
+from .app import App
+
+
+def serve(session: Session) -> None:
+    """Serve until standard input closes or a signal arrives."""
+    app = App(session)
+
+    async def run() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await app.server.run(incoming, outgoing, app.server.create_initialization_options())
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: shut_down(session))
+    anyio.run(run)
+    shut_down(session)
+
+
+def shut_down(session: Session) -> None:
+    """End test runs, let a write in flight land, and exit without waiting for threads that read or wait."""
+    from ..storage import process
+
+    process.stop_all()
+    session.close()
+    sys.stderr.flush()
+    os._exit(0)

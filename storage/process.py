@@ -1,0 +1,97 @@
+"""Guarantee: a command runs with no shell, none of our streams and a time limit, and leaves no process behind,
+even if this process is killed outright.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_KEPT_BYTES = 16_000
+_PRIVATE_VARIABLES = ("BEARINGS_STORE", "BEARINGS_TOKEN", "BEARINGS_ROOT")
+# Its input closes when this process ends, however that happens.
+_WATCHDOG = "import os, sys\nif not sys.stdin.read(): os.killpg(int(sys.argv[1]), 9)"
+
+_running: set["subprocess.Popen[bytes]"] = set()
+_stopping = threading.Event()
+
+
+@dataclass(frozen=True)
+class Ran:
+    code: int | None
+    """None if the command could not start, or was stopped before it had a result."""
+    output: str
+    """The end of its standard output and error."""
+    timed_out: bool = False
+
+
+def run(arguments: Sequence[str], folder: Path, seconds: float) -> Ran:
+    environment = {name: value for name, value in os.environ.items() if name not in _PRIVATE_VARIABLES}
+    try:
+        with tempfile.TemporaryFile() as output:
+            child = subprocess.Popen(
+                arguments,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            timed_out = not _ends_within(child, seconds)
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _KEPT_BYTES))
+            text = output.read().decode(errors="replace")
+    except (OSError, ValueError) as error:
+        return Ran(None, str(error))
+    return Ran(None if _stopping.is_set() else child.returncode, text, timed_out)
+
+
+def stop_all() -> None:
+    """End every running command, as this process is about to exit."""
+    _stopping.set()
+    for child in list(_running):
+        _end_group(child)
+
+
+def _ends_within(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    late = threading.Event()
+    timer = threading.Timer(seconds, lambda: (late.set(), _end_group(child)))
+    timer.daemon = True
+    watchdog = None
+    _running.add(child)
+    try:
+        timer.start()
+        if os.name == "posix":
+            watchdog = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(child.pid)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        if not _stopping.is_set():
+            child.wait()
+    finally:
+        timer.cancel()
+        _end_group(child)
+        child.wait()
+        _running.discard(child)
+        if watchdog:
+            watchdog.kill()
+            watchdog.communicate()
+    return not late.is_set()
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if os.name == "posix":
+            os.killpg(child.pid, signal.SIGKILL)
+        else:
+            tree = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
+            subprocess.run(tree, stdin=subprocess.DEVNULL, capture_output=True)

@@ -1,0 +1,77 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("support")
+from support import SAMPLES, Agent, Repo, Wire  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_environment(tmp_path_factory):
+    """Keep the tests away from the user's home, git configuration and Bearings settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        foreign = ("BEARINGS_", "BUILD_MEMORY_", "AGENT_SCRATCH", "CLAUDE_", "GIT_")
+        for name in [name for name in os.environ if name.startswith(foreign) and "_TEST_" not in name]:
+            patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path_factory.mktemp("git") / "config"))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "Tests")
+            patch.setenv(f"GIT_{role}_EMAIL", "tests@example.invalid")
+        yield
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "project")
+
+
+@pytest.fixture
+def sample(tmp_path):
+    """A copy of a shared sample, such as "build-memory/clean", as a repository."""
+
+    def copy(name):
+        if not (SAMPLES / name).is_dir():
+            pytest.skip("../shared/samples is absent")
+        target = tmp_path / name.replace("/", "-")
+        shutil.copytree(SAMPLES / name, target, copy_function=shutil.copyfile)
+        for folder, _, _ in os.walk(target):
+            os.chmod(folder, 0o755)
+        return Repo.create(target)
+
+    return copy
+
+
+@pytest.fixture
+def connect():
+    """Connect an `Agent` to a repository."""
+    with ExitStack() as stack:
+
+        def open_agent(*arguments, **options):
+            agent = Agent(*arguments, **options)
+            stack.callback(agent.close)
+            return agent
+
+        yield open_agent
+
+
+@pytest.fixture
+def servers():
+    """Start a server process in each of some folders, side by side, and give their `Wire`s."""
+    with ExitStack() as stack:
+
+        def start(*folders, **options):
+            wires = [Wire(folder, **options) for folder in folders]
+            for wire in wires:
+                stack.callback(wire.close)
+            return [wire.ready() for wire in wires]
+
+        yield start

@@ -1,0 +1,204 @@
+"""Real repositories, real MCP clients and real server processes for the tests."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from anyio.from_thread import start_blocking_portal
+from bearings.memory.session import Session
+from bearings.server.app import App
+from mcp import Client, StdioServerParameters, types
+
+BEARINGS = [sys.executable, "-m", "bearings.server"]
+CHECKOUT = Path(__file__).parent.parent
+SAMPLES = CHECKOUT.parent / "shared" / "samples"
+RUNNER = "import glob, runpy, sys\nfor path in sys.argv[1:] or glob.glob('tests/*.py'):\n    runpy.run_path(path)\n"
+
+
+class Repo:
+    """A git worktree."""
+
+    def __init__(self, path):
+        self.path = Path(path).resolve()
+
+    @classmethod
+    def create(cls, path):
+        """Put a folder under git, and commit whatever it holds."""
+        Path(path).mkdir(parents=True, exist_ok=True)
+        repo = cls(path)
+        repo.git("init", "--quiet", "--initial-branch=main")
+        repo.commit("Start")
+        return repo
+
+    def write(self, path, text):
+        file = self.path / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def read(self, path):
+        return (self.path / path).read_bytes().decode()
+
+    def files(self):
+        """The bytes of every file outside .git, by path."""
+        found = (file for file in self.path.rglob("*") if file.is_file())
+        named = {file.relative_to(self.path).as_posix(): file for file in found}
+        return {name: file.read_bytes() for name, file in named.items() if name.split("/")[0] != ".git"}
+
+    def git(self, *arguments, check=True):
+        done = subprocess.run(
+            ["git", *map(str, arguments)], cwd=self.path, capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == 0 or not check, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def commit(self, message="Work"):
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+
+    def worktree(self, name):
+        """A new worktree beside this one, on a new branch of that name."""
+        self.git("worktree", "add", "--quiet", "-b", name, self.path.parent / name)
+        return Repo(self.path.parent / name)
+
+    def cli(self, *arguments, env=None, input=""):
+        """Run `bearings` here. The result has returncode, stdout and stderr."""
+        command, environment = [*BEARINGS, *map(str, arguments)], os.environ | (env or {})
+        return subprocess.run(
+            command, cwd=self.path, env=environment, input=input, capture_output=True, encoding="utf-8"
+        )
+
+    def use_tests(self):
+        """Approve a test command that runs each given file, or all of tests/*.py, as a script."""
+        self.write("run_tests.py", RUNNER)
+        done = self.cli("init", "--test-command", shlex.join([sys.executable, "-BS", "run_tests.py"]))
+        assert done.returncode == 0, done.stderr
+
+
+class Agent:
+    """A real MCP client, made synchronous. By default its server runs in this process.
+
+    `answer` plays the person: given an elicitation's message and schema, it gives the form's content, or None
+    to decline. `mode="legacy"` speaks the handshake revisions.
+    """
+
+    def __init__(self, repo=None, *, process=False, env=None, cwd=None, clock=None, answer=None, **options):
+        self._stack = ExitStack()
+        self.portal = self._stack.enter_context(start_blocking_portal())
+        if process:
+            command, *arguments = [*BEARINGS, "serve"]
+            environment = os.environ | (env or {})
+            server = StdioServerParameters(
+                command=command, args=arguments, cwd=cwd or repo.path, env=environment
+            )
+        else:
+            self.session = Session(str(repo.path) if repo else "", **({"clock": clock} if clock else {}))
+            self._stack.callback(self.session.close)
+            server = App(self.session).server
+        if answer:
+            options["elicitation_callback"] = _person(answer)
+        self.client = self._stack.enter_context(
+            self.portal.wrap_async_context_manager(Client(server, **options))
+        )
+
+    def close(self):
+        self._stack.close()
+
+    def attempt(self, tool, /, **arguments):
+        """Whether the reply is an error, and its text."""
+        result = self.portal.call(self.client.call_tool, tool, arguments)
+        assert result.structured_content is None
+        text = result.content[0].text
+        assert "This is a bug" not in text, text
+        return result.is_error, text
+
+    def call(self, tool, /, **arguments):
+        error, text = self.attempt(tool, **arguments)
+        assert not error, text
+        return text
+
+    def refused(self, tool, /, **arguments):
+        error, text = self.attempt(tool, **arguments)
+        assert error, text
+        return text
+
+    def read(self, uri):
+        return self.portal.call(self.client.read_resource, uri).contents[0].text
+
+    def pick(self, **arguments):
+        """The item and handle that pick_next grants, or None."""
+        return locked(self.call("pick_next", **arguments))
+
+
+class Wire:
+    """A server process spoken to line by line, for tests of the protocol and of the process itself."""
+
+    def __init__(self, cwd, *arguments, env=None, revision="2025-11-25"):
+        command, pipe = [*BEARINGS, "serve", *arguments], subprocess.PIPE
+        self.process = subprocess.Popen(
+            command, cwd=cwd, env=os.environ | (env or {}), stdin=pipe, stdout=pipe
+        )
+        self._last = 0
+        client = {"name": "test", "version": "1"}
+        self._greeting = self.send("initialize", protocolVersion=revision, capabilities={}, clientInfo=client)
+
+    def ready(self):
+        """Finish the handshake, which is left open so that several servers can start side by side."""
+        self.greeting = self.receive()["result"]
+        self._write({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        return self
+
+    def send(self, method, /, **params):
+        self._last += 1
+        self._write({"jsonrpc": "2.0", "id": self._last, "method": method, "params": params})
+        return self._last
+
+    def receive(self):
+        return json.loads(self.process.stdout.readline())
+
+    def attempt(self, tool, /, **arguments):
+        self.send("tools/call", name=tool, arguments=arguments)
+        result = self.receive()["result"]
+        return result.get("isError", False), result["content"][0]["text"]
+
+    call, refused, pick = Agent.call, Agent.refused, Agent.pick
+
+    def close(self):
+        if not self.process.stdout.closed:
+            self.process.communicate(timeout=60)
+
+    def _write(self, message):
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
+        self.process.stdin.flush()
+
+
+class Clock:
+    """The real time, plus whatever the test skips."""
+
+    def __init__(self):
+        self.skipped = 0.0
+
+    def __call__(self):
+        return time.time() + self.skipped
+
+
+def locked(reply):
+    found = re.search(r"(?m)^Locked (\S+) for (\S+)$", reply)
+    return found and found.groups()
+
+
+def _person(answer):
+    async def elicit(context, params):
+        content = answer(params.message, params.requested_schema)
+        return (
+            types.ElicitResult(action="decline")
+            if content is None
+            else types.ElicitResult(action="accept", content=content)
+        )
+
+    return elicit

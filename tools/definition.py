@@ -1,0 +1,77 @@
+"""A tool is one annotated function. Its MCP schema, its command and its reference entry all come from that."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..memory.project import Project
+from ..storage import limits
+from .arguments import Argument, arguments_of, read
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    data: object = None
+    """Dataclasses and plain values, for `--format json`."""
+    error: bool = False
+    exit_code: int = 0
+    """For a command, when the reply is no error and yet a script should stop."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Reply]
+    read_only: bool = False
+    destructive: bool = False
+    always_load: bool = False
+    """Asks clients that defer tools behind a search to keep this one at hand."""
+    positional: tuple[str, ...] = ()
+    """The arguments that the command takes without a flag; by default the first, if it is required."""
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    @cached_property
+    def arguments(self) -> Sequence[Argument]:
+        parameters = list(inspect.signature(self.function).parameters.values())[1:]
+        return [*arguments_of(parameters), Argument("root", str, default="")]
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return Argument("", dict, members=tuple(self.arguments)).schema
+
+    def read(self, given: Mapping[str, object]) -> dict[str, Any]:
+        """The call's arguments, checked and in their declared types."""
+        return read(self.name, self.arguments, given, stored=not self.read_only)
+
+    def run(self, project: Project, arguments: Mapping[str, Any]) -> Reply:
+        reply = self.function(project, **{name: value for name, value in arguments.items() if name != "root"})
+        return Reply(within_limit(reply.text), reply.data, reply.error, reply.exit_code)
+
+
+def tool(
+    *,
+    read_only: bool = False,
+    destructive: bool = False,
+    always_load: bool = False,
+    positional: tuple[str, ...] = (),
+) -> Callable[[Callable[..., Reply]], Tool]:
+    """Define a tool. The first parameter is the project; `Annotated[type, "…"]` describes an argument."""
+    return lambda function: Tool(function, read_only, destructive, always_load, positional)
+
+
+def within_limit(text: str, limit: int = limits.REPLY_CHARS) -> str:
+    """The last resort for a reply that is too long, and the last repair of text that cannot be sent."""
+    text = text.encode(errors="replace").decode()
+    if len(text) <= limit:
+        return text
+    note = f"\n… cut here: about {len(text) - limit} more characters. Ask for less, or use recall."
+    return text[: limit - len(note)] + note

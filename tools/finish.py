@@ -1,0 +1,84 @@
+"""Ending a claim."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from ..layouts.model import Status
+from ..layouts.requests import Closing, Outcome
+from ..memory import finishing
+from ..memory.finishing import MOST_FAILURES, Finished, StillRunning
+from ..memory.project import Project
+from ..memory.testing import WAIT_SECONDS
+from . import rendering
+from .claims import Handle
+from .definition import Reply, tool
+from .text import line, quote, some
+
+_STOP = "Stop here: the next item is for a fresh context."
+
+
+@tool()
+def finish(
+    project: Project,
+    item: str,
+    summary: Annotated[str, "What you did, or what went wrong"],
+    outcome: Literal["done", "failed", "blocked", "gate_pending"] = "done",
+    verdict: Annotated[str, "A review's result: passed, or passed_with_fixes"] = "",
+    agent: Handle = "",
+    wait: Annotated[float, "Seconds to wait for the tests"] = WAIT_SECONDS,
+    fields: Annotated[Mapping[str, str] | None, "Those that the brief names"] = None,
+) -> Reply:
+    """End your claim. `done` runs the item's tests and is refused if they fail; `blocked` needs a person."""
+    closing = Closing(Outcome(outcome), summary, verdict=verdict, fields=fields or {})
+    result = finishing.finish(project, item, closing, agent, wait)
+    if isinstance(result, StillRunning):
+        running = f"The tests of {line(result.item)} are still running (`{line(result.command)}`), so it is not done yet."
+        return Reply(f"{running} Change nothing, and call finish again with the same arguments.", result)
+    red = result.tests is not None and result.tests.red
+    rows = _done(result) if result.status is Status.PASSING else _not_done(result, red)
+    return Reply("\n".join(rows), result, error=red)
+
+
+def _done(result: Finished) -> list[str]:
+    item = line(result.item)
+    if result.tests and not result.unverified:
+        rows = [
+            f"{item} is passing: {line(result.tests.test_file) or 'the whole suite'} passed. The claim is released."
+        ]
+    else:
+        rows = [f"{item} is passing, unverified: {line(result.unverified, 500)} The claim is released."]
+    if result.now_ready:
+        rows.append(f"Now ready: {some([item.id for item in result.now_ready])}")
+    rows += [line(step, 800) for step in result.next_step]
+    return [
+        *rows,
+        *rendering.written_rows(result.written),
+        f"Commit your work with the changed files. {_STOP}",
+    ]
+
+
+def _not_done(result: Finished, red: bool) -> list[str]:
+    item, rows = line(result.item), list[str]()
+    count = f"failed finish {result.failures} of {MOST_FAILURES}"
+    if result.tests and red:
+        rows += [f"{item} is not done: {line(result.tests.test_file) or 'the test suite'} failed ({count})."]
+        rows += [quote(result.tests.output, 2500)] if result.tests.output else []
+    written = rendering.written_rows(result.written)
+    if result.status is Status.BLOCKED:
+        return [
+            *rows,
+            f"{item} is blocked for a person, and the claim is released.",
+            *written,
+            f"Tell the user why. {_STOP}",
+        ]
+    if red:
+        return [
+            *rows,
+            *written,
+            "The attempt is recorded and you still hold the item. Fix it, then call finish again.",
+        ]
+    return [
+        f"{item} is failing ({count}). The attempt is recorded and the claim is released.",
+        *written,
+        _STOP,
+    ]

@@ -1,0 +1,125 @@
+"""The first call of a session."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from ..layouts.model import Status
+from ..memory import claims, orientation
+from ..memory.briefing import Brief
+from ..memory.orientation import Overview, PlanProgress
+from ..memory.project import Project
+from ..storage import limits
+from . import rendering
+from .arguments import BadArguments
+from .definition import Reply, tool, within_limit
+from .text import Section, bullets, line, page
+
+_LEAST_BUDGET = 500
+
+
+@tool(always_load=True)
+def orient(
+    project: Project,
+    task: Annotated[str, "What you are about to do; brings up matching rules and facts"] = "",
+    files: Annotated[Sequence[str], "Paths you will touch"] = (),
+    claim: Annotated[bool, "Also do pick_next"] = False,
+    baseline: bool = True,
+    agent: str = "",
+    scope: str = "",
+    budget: Annotated[int, "Most characters"] = limits.ORIENT_CHARS,
+) -> Reply:
+    """Call first, and again after losing context: the goal, what is next, who holds what, the last hand-off,
+    what already failed, and the rules and facts that apply. Every tool takes `root`, the worktree you work in."""
+    if budget < _LEAST_BUDGET:
+        raise BadArguments(f"`budget` must be at least {_LEAST_BUDGET} characters.")
+    budget = min(budget, limits.ORIENT_CHARS)
+    project = project.following(agent=agent)
+    taken = claims.take_next(project, scope, agent, baseline) if claim else None
+    if agent and not claim:
+        claims.keep_alive(project, agent)
+    with project.reading() as view:
+        overview = orientation.overview(view, task, files, scope)
+    first = ""
+    if taken:
+        first = (
+            rendering.brief(taken, budget * 2 // 3)
+            if isinstance(taken, Brief)
+            else rendering.nothing_ready(taken)
+        )
+    rest = describe(overview, budget - len(first) - 2, picked=taken is not None)
+    text = f"{first}\n\n{rest}" if first else rest
+    return Reply(within_limit(text, budget), {"overview": overview, "picked": taken})
+
+
+def describe(state: Overview, budget: int, *, picked: bool = False) -> str:
+    branch = f", branch {line(state.branch, 80)}" if state.branch else ""
+    head = [f"# {line(state.project, 80)}{branch}", counts(state)]
+    if not state.layouts and not state.recent.count and not state.failed.count:
+        head.append(
+            "No memory here yet. Use remember for what you learn, record_tried for dead ends, plan for work."
+        )
+    failed = [rendering.attempt_row(seen, with_item=True) for seen in state.failed.shown]
+    sections = [
+        Section(
+            "Goal", [_plan(progress) for progress in state.plans[:4]], "memory://tickets", len(state.plans)
+        ),
+        Section(
+            "Next",
+            [] if picked else _next(state),
+            "pick_next(peek=true)",
+            state.ready_count * (not picked),
+            2,
+        ),
+        Section(
+            "Claims",
+            [f"- {line(c.item, 120)}: {line(c.describe(state.now))}" for c in state.claims[:10]],
+            "memory://claims",
+            len(state.claims),
+        ),
+        Section("Blocked or waiting", bullets(state.blocks[:6], 500), "memory://tickets", len(state.blocks)),
+        Section("Last hand-off", rendering.handoff_rows(state.handoff), "recall"),
+        Section("Already failed: do not repeat", failed, "recall(kind=attempt)", state.failed.count, 2),
+        *(
+            Section(line(o.title, 80), bullets(o.lines[:14]), "memory://ledger", len(o.lines), 2)
+            for o in state.outlines
+        ),
+        Section("Rules", bullets(state.rules, 700), "memory://rules"),
+        Section("Related", [rendering.record_row(seen) for seen in state.related], "recall"),
+        Section(
+            "Remembered lately",
+            [rendering.record_row(s, 200) for s in state.recent.shown],
+            "recall, or orient(task=…)",
+            state.recent.count,
+        ),
+        Section(
+            "Open deferrals",
+            [rendering.record_row(s, 160) for s in state.deferrals.shown],
+            "recall(kind=deferral)",
+            state.deferrals.count,
+        ),
+        Section("Memory health", bullets(state.health), "run_check", share=2),
+    ]
+    foot = ["Call pick_next to claim the first ready item."] if state.ready and not picked else []
+    return page(head, sections, foot, budget=budget)
+
+
+def counts(state: Overview) -> str:
+    total = sum(state.counts.values())
+    if not total:
+        return ""
+    order = (Status.PASSING, Status.IN_PROGRESS, Status.FAILING, Status.BLOCKED, Status.UNTESTED)
+    unverified = {Status.PASSING: f" ({state.unverified} unverified)" if state.unverified else ""}
+    told = (f"{state.counts[s]} {s}{unverified.get(s, '')}" for s in order if state.counts[s])
+    return f"{total} item{'s' * (total != 1)}: {', '.join(told)}."
+
+
+def _plan(progress: PlanProgress) -> str:
+    plan = progress.plan
+    goal = line(plan.goal or plan.title, 260)
+    return f"- {line(plan.id, 100)} ({progress.passing}/{progress.total} passing): {goal}"
+
+
+def _next(state: Overview) -> list[str]:
+    if state.nothing_ready and (state.nothing_ready.reasons or any(state.counts.values())):
+        return rendering.nothing_ready(state.nothing_ready).split("\n")
+    return [rendering.item_row(item) for item in state.ready]

@@ -1,0 +1,73 @@
+"""Creating plans and changing what is in them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal
+
+from ..layouts.requests import Change, NewItem, NewPlan
+from ..memory import planning
+from ..memory.project import Project
+from ..storage import limits
+from . import rendering
+from .claims import Force
+from .definition import Reply, tool
+from .text import Section, line, page
+
+
+@tool(positional=("title",))
+def plan(
+    project: Project,
+    title: str = "",
+    id: Annotated[str, "A plan to extend"] = "",
+    goal: str = "",
+    items: Annotated[
+        Sequence[NewItem],
+        "Each small enough for one session. Ids default to F001, F002…; lower priority goes first",
+    ] = (),
+    kind: Literal["", "feature", "fix", "refactor", "experiment", "epic", "sprint", "spec"] = "",
+    parent: Annotated[str, "A sprint's epic"] = "",
+    from_file: Annotated[str, "A tasks.md to import"] = "",
+    from_idea: Annotated[str, "An idea's id"] = "",
+    layout: Annotated[str, "default, domain, bank or build; leave out to use what the repository has"] = "",
+    fields: Mapping[str, str] | None = None,
+) -> Reply:
+    """Create a plan of work items, or extend one. Replies with the item ids."""
+    new = NewPlan(title, id, goal, tuple(items), kind, parent, from_file, from_idea, layout, fields or {})
+    result = planning.plan(project, new)
+    head = [
+        f"{'Created' if result.created else 'Extended'} plan {line(result.plan)} with {len(result.items)} item(s)."
+    ]
+    rows = Section(
+        "", [rendering.item_row(item) for item in result.items[:200]], "memory://tickets", len(result.items)
+    )
+    foot = [
+        *rendering.written_rows(result.written),
+        "Call pick_next to start; other worktrees need it committed first.",
+    ]
+    return Reply(page(head, [rows], foot, budget=limits.ORIENT_CHARS), result)
+
+
+@tool()
+def update(
+    project: Project,
+    id: Annotated[str, "An item, plan, checklist entry, idea, deferral or gate"],
+    status: Annotated[str, "untested, failing, blocked, passing, or the layout's own word"] = "",
+    note: str = "",
+    fields: Annotated[
+        Mapping[str, str] | None, "Such as name, priority, depends_on, test_file. For a gate: answer, channel"
+    ] = None,
+    agent: str = "",
+    force: Force = False,
+) -> Reply:
+    """Change a status or fields. Passing set here is unverified; use finish for work you did. A gate needs the
+    person's own words."""
+    result = planning.update(project, id, Change(status.strip(), note, fields or {}), agent, force)
+    state = (
+        f": it is {line(result.status, 80)}{', unverified' if result.unverified else ''}"
+        if result.status
+        else ""
+    )
+    relayed = ["The answer is recorded as relayed by an agent."] if result.relayed else []
+    return Reply(
+        "\n".join([f"Updated {line(result.id)}{state}.", *relayed, *rendering.written_rows(result.written)]),
+        result,
+    )

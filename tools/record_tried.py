@@ -1,0 +1,32 @@
+"""Recording an attempt."""
+
+from typing import Annotated, Literal
+
+from ..memory import attempts
+from ..memory.project import Project
+from . import rendering
+from .definition import Reply, tool
+from .text import line
+
+
+@tool()
+def record_tried(
+    project: Project,
+    approach: str,
+    result: Annotated[str, "What happened. Leave out to only ask whether it was tried before"] = "",
+    item: Annotated[str, "Leave out for work with no item"] = "",
+    outcome: Literal["failed", "worked"] = "failed",
+    agent: str = "",
+) -> Reply:
+    """Record an approach so that nobody repeats a dead end, and learn of earlier attempts like it."""
+    tried = attempts.record(project, approach, result, item, outcome, agent)
+    about = f"on {line(tried.item)}" if tried.item else "on this branch"
+    rows = [f"Recorded as {outcome} {about} (id {tried.id})."] if tried.id else []
+    if tried.alike:
+        failed = any(seen.record.status != "worked" for seen in tried.alike)
+        rows.append("This was tried before" + (", and failed. Choose another approach:" if failed else ":"))
+        rows += [rendering.attempt_row(seen, with_item=not tried.item) for seen in tried.alike]
+    elif not tried.id:
+        others = f" among the {tried.others} recorded" if tried.others else ""
+        rows.append(f"No earlier attempt is like it{others}. Nothing was stored: call again with `result`.")
+    return Reply("\n".join([*rows, *rendering.written_rows(tried.written)]), tried)

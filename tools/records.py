@@ -1,0 +1,149 @@
+"""Remembering and recalling."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal
+
+from ..layouts.model import Kind
+from ..layouts.requests import Entry
+from ..memory import recalling, remembering
+from ..memory.project import Project
+from ..memory.recalling import Hit, Hits, Whole, WholeItem, WholePlan
+from ..memory.view import Seen
+from ..storage import limits
+from . import rendering
+from .arguments import BadArguments
+from .definition import Reply, tool
+from .text import Section, bullets, fence, line, page, quote, some
+
+PAGE_CHARS = 16_000
+
+
+@tool(always_load=True)
+def remember(
+    project: Project,
+    text: str,
+    title: str = "",
+    kind: Literal["fact", "note", "decision", "idea", "progress", "deferral", "log"] = "fact",
+    tags: Sequence[str] = (),
+    files: Annotated[Sequence[str], "Paths it is about; it is flagged when they change"] = (),
+    item: str = "",
+    supersedes: Annotated[str, "Id of the record that this corrects"] = "",
+    agent: str = "",
+    fields: Annotated[Mapping[str, str] | None, "Such as revisit (decision), priority (idea)"] = None,
+) -> Reply:
+    """Store what a later session needs: a fact that was costly to learn, a decision and its reason, or progress
+    before you stop. No secrets; text in <private> tags is never shown again."""
+    entry = Entry(Kind(kind), text, title, item, tuple(tags), supersedes=supersedes, fields=fields or {})
+    result = remembering.remember(project, entry, files, agent)
+    if result.repeat:
+        renew = " If it still holds, store it again with `supersedes`." if result.repeat.outdated else ""
+        return Reply(
+            f"Already remembered as {line(result.id)}{rendering.caveats(result.repeat)}. Nothing was added.{renew}",
+            result,
+        )
+    rows = [
+        f"Remembered {kind} {line(result.id)}" + (f", superseding {line(supersedes)}." if supersedes else ".")
+    ]
+    if result.near:
+        rows += [
+            "It is much like these. To replace one, use `supersedes`:",
+            *map(rendering.record_row, result.near),
+        ]
+    return Reply("\n".join([*rows, *rendering.written_rows(result.written)]), result)
+
+
+@tool(read_only=True, positional=("query",))
+def recall(
+    project: Project,
+    query: Annotated[str, "Words, a question, an identifier or a path"] = "",
+    id: Annotated[str, "Read one record or item whole"] = "",
+    kind: Annotated[str, "As in remember, or attempt, handoff, rule, checklist, document, item"] = "",
+    limit: int = 8,
+    cursor: str = "",
+) -> Reply:
+    """Search all project memory, best match first. With no query: newest first."""
+    if id:
+        with project.reading() as view:
+            found = recalling.whole(view, id)
+        return Reply(whole(found, recalling.offset(cursor)), found)
+    kind = kind.strip().lower()
+    if kind and kind not in recalling.KINDS:
+        raise BadArguments(f"`kind` must be one of {', '.join(recalling.KINDS)}.")
+    hits = recalling.find(project, query, kind, limit, cursor)
+    return Reply(_hits(hits, bool(query.strip())), hits)
+
+
+def whole(
+    found: Whole | WholeItem | WholePlan, start: int = 0, more: str = "call again with cursor={}"
+) -> str:
+    """One record, item or plan. `more` says how to read on from an offset."""
+    if isinstance(found, WholeItem):
+        head = [
+            f"{line(found.dossier.item.id)} is {found.status}"
+            + (f", held by {found.holder}." if found.holder else ".")
+        ]
+        log = Section(
+            "History",
+            [rendering.record_row(seen) for seen in found.history[:40]],
+            "memory://ledger",
+            len(found.history),
+        )
+        return page(head, [*rendering.dossier(found.dossier), log], budget=limits.REPLY_CHARS)
+    if isinstance(found, WholePlan):
+        plan = found.plan
+        head = [
+            f"# Plan {line(plan.id)}: {line(plan.title)}",
+            line(f"{plan.path} {plan.status}"),
+            quote(plan.goal),
+        ]
+        rows = [rendering.item_row(item) for item in found.items[:300]]
+        sections = [
+            Section("Constraints", bullets(plan.constraints)),
+            Section("Items", rows, "memory://tickets", len(found.items)),
+        ]
+        return page(head, sections, budget=limits.REPLY_CHARS)
+    record, end = found.seen.record, start + PAGE_CHARS
+    rows = [f"{some(found.replaces)} was superseded; this is the correction."] if found.replaces else []
+    rows += [f"# {line(record.id, 200)}: {line(record.title, 1500)}", _details(found.seen)]
+    about = {"item": record.item, "by": record.agent, "branch": record.branch, "status": record.status}
+    about |= {"tags": some(record.tags, 20), "cites": some([path for path, _ in record.cites])}
+    about |= {"supersedes": record.supersedes, "superseded by": record.superseded_by}
+    rows.append(line(" · ".join(f"{name}: {value}" for name, value in about.items() if value), 1000))
+    rows.append(fence(record.text[start:end]))
+    if len(record.text) > end:
+        rows.append(f"… {len(record.text) - end} more characters: {more.format(end)}")
+    return "\n".join(filter(None, rows))
+
+
+def _hits(result: Hits, searched: bool) -> str:
+    if not result.hits:
+        return "Nothing matches. Try other words, or no `kind`." if searched else "Nothing is remembered yet."
+    rows: list[str] = []
+    room = limits.REPLY_CHARS - 200
+    for row in map(_hit, result.hits):
+        room -= len(row) + 1
+        if room < 0:
+            break
+        rows.append(row)
+    cursor = str(result.start + len(rows)) if len(rows) < len(result.hits) else result.cursor
+    return "\n".join([*rows, "recall(id=…) reads one whole." + (f" More: cursor={cursor}" if cursor else "")])
+
+
+def _hit(hit: Hit) -> str:
+    found = hit.found
+    if isinstance(found, Seen):
+        return f"- {line(found.record.id, 200)} · {_details(found)}\n  ↳ {rendering.gist(found, 240, hit.snippet)}"
+    snippet = f": {line(hit.snippet, 240)}" if hit.snippet else ""
+    where = f"{line(found.path)}:{found.line}"
+    return f"- {line(found.id, 200)} · item, {found.status} · {where}\n  ↳ {line(found.name, 160)}{snippet}"
+
+
+def _details(seen: Seen) -> str:
+    record = seen.record
+    details = (
+        record.kind,
+        line(record.at[:10]),
+        line(record.item, 100),
+        f"{line(record.path)}:{record.line}",
+    )
+    return " · ".join(filter(None, details)) + rendering.caveats(seen)

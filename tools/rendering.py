@@ -1,0 +1,143 @@
+"""How items, records and briefs read in every reply and resource."""
+
+from collections.abc import Sequence
+
+from ..layouts.model import Item, Kind
+from ..memory.briefing import Brief, Dossier
+from ..memory.obstacles import NothingReady
+from ..memory.transaction import Written
+from ..memory.view import Seen
+from .text import Section, bullets, line, page, quote, some
+
+BRIEF_CHARS = 7000
+
+
+def item_row(item: Item, status: str = "") -> str:
+    state = f"{status or item.status}{', unverified' if item.unverified else ''}"
+    return f"- {line(item.id, 120)} [{state}] {line(item.name, 160)}"
+
+
+def caveats(seen: Seen) -> str:
+    marks = [f"unmerged, from {seen.unmerged}"] if seen.unmerged else []
+    marks += [f"may be stale: {some(seen.outdated, 3)}"] if seen.outdated else []
+    return f" [{line('; '.join(marks))}]" if marks else ""
+
+
+def gist(seen: Seen, most: int = 300, text: str | None = None) -> str:
+    """A record's title and text on one line, without saying the same twice."""
+    record = seen.record
+    text = record.text if text is None else text
+    if record.kind is Kind.ATTEMPT:
+        # The end of a test's output says more than its start.
+        first, _, rest = text.strip().partition("\n")
+        result = f"{first} … {rest[-most + 60 :]}" if len(text) > most and len(first) < 120 else text
+        return f"{line(record.title, 200)} → {record.status or 'failed'}: {line(result, most + 80)}"
+    title, text = line(record.title, 120), line(text, most)
+    repeats = line(record.text, 200).startswith(title.rstrip("…"))
+    return text if repeats and not text.startswith("…") else f"{title}: {text}" if text else title
+
+
+def attempt_row(seen: Seen, *, with_item: bool = False) -> str:
+    record = seen.record
+    item = f"{line(record.item, 80)}: " if with_item and record.item else ""
+    return f"- {item}{gist(seen)}{_signature(seen)}{caveats(seen)}"
+
+
+def record_row(seen: Seen, most: int = 300) -> str:
+    record = seen.record
+    status = f"{record.priority} {record.status}".strip() if record.kind is not Kind.ATTEMPT else ""
+    details = ", ".join(filter(None, (record.kind, line(status, 30), record.at[:10], line(record.item, 80))))
+    return f"- {gist(seen, most)} ({line(details)}; id {line(record.id, 160)}){caveats(seen)}"
+
+
+def handoff_rows(seen: Seen | None) -> list[str]:
+    if seen is None:
+        return []
+    record = seen.record
+    about = f" on {line(record.item, 80)}" if record.item else ""
+    return [f"Left{about}{_signature(seen)}{caveats(seen)}:\n{quote(record.text, 900)}"]
+
+
+def written_rows(written: Written | None) -> list[str]:
+    if written is None:
+        return []
+    where = f" in {written.worktree}" if written.worktree else ""
+    changed = [f"Changed{where}: {some(written.files, 12)}"] if written.files else []
+    return [*changed, *map(_remark, written.remarks[:40])]
+
+
+def nothing_ready(result: NothingReady) -> str:
+    output = [quote(result.output[-1500:])] if result.output else []
+    rows = [*bullets(result.reasons, 700), *output, *written_rows(result.written)]
+    return "\n".join([f"Nothing is ready: {line(result.summary, 600)}.", *rows])
+
+
+def brief(result: Brief, budget: int = BRIEF_CHARS) -> str:
+    claim, item = result.claim, result.dossier.item
+    head = [
+        f"Locked {line(item.id, 200)} for {claim.handle}",
+        *(f"Warning: {line(w, 500)}" for w in result.warnings),
+    ]
+    others = Section(
+        "Also claimed in this worktree",
+        bullets(result.neighbours[:5]),
+        "memory://claims",
+        len(result.neighbours),
+    )
+    call = f'item="{line(item.id, 200)}", agent="{claim.handle}"'
+    foot = [
+        f"When done: finish({call}, summary=…). Record each dead end with record_tried; to stop early, unlock."
+    ]
+    return page(
+        [*head, *written_rows(result.written)], [*dossier(result.dossier), others], foot, budget=budget
+    )
+
+
+def dossier(known: Dossier) -> list[Section]:
+    item, plan = known.item, known.plan
+    whole = f"memory://tickets/{line(item.id, 200)}"
+    facts = [
+        f"Status: {item.status}{', unverified' if item.unverified else ''} · {line(item.path)}:{item.line}"
+    ]
+    facts += [quote(item.description, 2000)] if item.description.strip() else []
+    facts.append(_tests(known))
+    facts += [f"Plan goal: {line(plan.goal or plan.title)}"] if plan and (plan.goal or plan.title) else []
+    for label, values in (("Files", item.files), ("Tags", item.tags), ("Depends on", item.depends_on)):
+        facts += [f"{label}: {some(values)}"] if values else []
+    constraints = [f"Constraint: {text}" for text in plan.constraints] if plan else []
+    failed = [seen for seen in known.attempts if seen.record.status != "worked"]
+    worked = [seen for seen in known.attempts if seen.record.status == "worked"]
+    attempts = "recall(kind=attempt)"
+    return [
+        Section(f"{line(item.id, 200)}: {line(item.name, 200)}", facts, line(item.path), share=6),
+        Section("Acceptance criteria", bullets(item.acceptance), line(item.path), share=3),
+        Section("Already failed: do not repeat", _attempts(failed), attempts, len(failed), share=2),
+        Section("Last hand-off", handoff_rows(known.handoff), whole),
+        Section("finish will need these `fields`", bullets(item.needs), share=6),
+        Section("Keep in mind", bullets([*item.remarks, *constraints]), line(item.path), share=2),
+        Section("Rules", bullets(known.rules, 700), "memory://rules"),
+        Section("Worked before", _attempts(worked), attempts, len(worked)),
+        Section("Related", [record_row(seen) for seen in (*known.notes, *known.related)], "recall"),
+    ]
+
+
+def _attempts(attempts: Sequence[Seen]) -> list[str]:
+    return [attempt_row(seen) for seen in attempts[:40]]
+
+
+def _tests(known: Dossier) -> str:
+    target = line(known.item.test_file) or "the whole suite"
+    if known.tests.line:
+        return f"Tests: finish runs {target} with `{line(known.tests.line)}`."
+    named = f"{target}; but " if known.item.test_file else ""
+    return f"Tests: {named}no test command is approved, so done will be recorded as unverified."
+
+
+def _signature(seen: Seen) -> str:
+    details = ", ".join(filter(None, (seen.record.agent, seen.record.at[:10])))
+    return f" ({line(details, 100)})" if details else ""
+
+
+def _remark(text: str) -> str:
+    first, _, rest = text.partition("\n")
+    return f"{line(first, 1200)}\n{quote(rest, 6000)}" if rest.strip() else line(first, 1200)

@@ -1,0 +1,89 @@
+"""Validating the memory, and running the tests."""
+
+from collections import Counter
+from typing import Annotated, Literal
+
+from ..layouts.model import Finding, Severity
+from ..memory import baseline, checks
+from ..memory.baseline import Tested
+from ..memory.checks import Checked
+from ..memory.project import Project
+from ..memory.testing import WAIT_SECONDS
+from ..storage import limits
+from . import rendering
+from .definition import Reply, tool
+from .text import Section, bullets, line, page, quote
+
+
+@tool(positional=("mode", "target"))
+def run_check(
+    project: Project,
+    mode: Literal["tree", "staged", "range", "commit", "planning", "tests"] = "tree",
+    target: Annotated[str, "A..B, a commit, a planning file, or for tests an id prefix"] = "",
+    layout: str = "",
+    wait: float = WAIT_SECONDS,
+) -> Reply:
+    """Validate the memory files or their git history; or, with mode=tests, run the tests and update statuses."""
+    if mode == "tests":
+        tested = baseline.run_tests(project, target, wait)
+        return Reply(_tested(tested), tested, exit_code=int(bool(tested.red)))
+    result = checks.check(project, mode, target, layout)
+    return Reply(
+        describe(result),
+        result,
+        error=not result.reports and bool(result.exit_code),
+        exit_code=result.exit_code,
+    )
+
+
+def describe(result: Checked, *, each: int = 6, budget: int = limits.REPLY_CHARS) -> str:
+    """The verdict, what was evaluated, and the findings by rule, with `each` examples of one."""
+    findings = result.findings
+    counts = Counter(finding.severity for finding in findings)
+    tally = ", ".join(
+        f"{counts[s]} {s}{'s' * (counts[s] != 1 and s is not Severity.INFO)}" for s in Severity if counts[s]
+    )
+    verdict = "failed" if result.exit_code else "passed"
+    head = [f"Check ({result.mode}) {verdict}: {tally or 'no findings'}."] if result.reports else []
+    head += [line(remark, 600) for remark in result.remarks]
+    for name, report in result.reports.items():
+        evaluated = ", ".join(f"{count} {what}" for what, count in report.evaluated.items())
+        head.append(f"- {name}: evaluated {line(evaluated, 900) or 'nothing'}.")
+        head += [f"  {line(remark, 1500)}" for remark in report.remarks[:10]]
+    groups: dict[tuple[str, Severity], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.rule, finding.severity), []).append(finding)
+    sections = [
+        _group(group, each if severity is Severity.ERROR else each // 2)
+        for (_, severity), group in groups.items()
+    ]
+    return page(head, sections, budget=budget)
+
+
+def _group(findings: list[Finding], each: int) -> Section:
+    first, shown = findings[0], findings[:each]
+    shared = all(finding.mend == first.mend for finding in shown)
+    rows = bullets(
+        (f"{f.path}:{f.line}: {f.message}" + ("" if shared else f" → {f.mend}") for f in shown), 600
+    )
+    title = f"{first.rule}, {first.severity} ({len(findings)})" + (
+        f": {line(first.mend)}" if shared and first.mend else ""
+    )
+    return Section(title, rows, "`bearings check --all`", len(findings))
+
+
+def _tested(result: Tested) -> str:
+    if result.running:
+        return f"The tests are still running (`{line(result.command)}`). Call run_check again for the result."
+    red, results = result.red, result.results.values()
+    empty = sum(one.empty for one in results)
+    tally = f"{sum(one.passed for one in results)} passed, {len(red)} failed" + (
+        f", {empty} with no tests" if empty else ""
+    )
+    head = [f"Test runs of `{line(result.command)}`: {tally}.", *map(line, result.warnings)]
+    failures = [f"{line(one.test_file) or 'The suite'} failed:\n{quote(one.output[-900:])}" for one in red]
+    sections = [
+        Section("Statuses", bullets(result.changed), "memory://tickets", share=4),
+        Section("Failures", failures),
+    ]
+    return page(head, sections, rendering.written_rows(result.written), budget=limits.ORIENT_CHARS)
