@@ -1,7 +1,7 @@
 """Items that were finished or blocked on another branch, and so must not be offered here."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..layouts.model import Item, Status
@@ -29,7 +29,7 @@ class Completion:
 
     @staticmethod
     def load(kept: dict[str, Any]) -> "Completion":
-        return Completion(**{**kept, "place": Place(**kept["place"]), "merged_in": tuple(kept["merged_in"])})
+        return replace(Completion(**kept), place=Place(**kept["place"]), merged_in=tuple(kept["merged_in"]))
 
     def keep(self, store: Store) -> None:
         store.put(COMPLETION, self.item, asdict(self))

@@ -57,7 +57,7 @@ def lease_seconds() -> float:
 def claims(store: Store) -> Mapping[str, Claim]:
     """Every claim by item, lapsed or not."""
     return {
-        item: Claim(**{**kept, "place": Place(**kept["place"])}) for item, kept in store.all(CLAIM).items()
+        item: replace(Claim(**kept), place=Place(**kept["place"])) for item, kept in store.all(CLAIM).items()
     }
 
 

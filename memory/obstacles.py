@@ -13,6 +13,7 @@ from .picking import Queue
 from .transaction import Written
 
 _SHOWN = 5
+_REOPEN = "To reopen it: update(status=untested)."
 
 
 @dataclass(frozen=True)
@@ -50,19 +51,20 @@ def why_not(queue: Queue, item: Item) -> str:
 def blocked(queue: Queue, item: Item) -> str:
     told = (r for r in reversed(queue.view.records.of_item(item.id)) if r.kind is not Kind.DOCUMENT)
     cause = next((record.text for record in told), "") or " ".join(item.remarks) or item.hold or item.name
-    return f"{item.id} is blocked for a person: {cause[:240].rstrip('. ')}. To reopen it: update(status=untested)."
+    return f"{item.id} is blocked for a person: {cause[:240].rstrip('. ')}. {_REOPEN}"
 
 
 def on_hold(item: Item) -> str:
     if item.gate:
-        return f"{item.id} is a gate that {item.gate.decider} must decide: {item.gate.criterion[:400]} {item.hold}"
+        criterion = item.gate.criterion[:400]
+        return f"{item.id} is a gate that {item.gate.decider} must decide: {criterion} {item.hold}"
     return f"{item.id} is on hold: {item.hold}"
 
 
 def finished_elsewhere(queue: Queue, id: str) -> str:
     done = queue.finished_elsewhere[id]
     if done.status == Status.BLOCKED:
-        return f"{id} was blocked for a person in {done.place}. To reopen it: update(status=untested)."
+        return f"{id} was blocked for a person in {done.place}. {_REOPEN}"
     return f"{id} is finished in {done.place} and waits for a merge into this worktree."
 
 

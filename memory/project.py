@@ -82,7 +82,7 @@ class Project:
         return replace(self, location=location) if location else self
 
     def _warm_up(self) -> None:
-        """Do a process's first, long parse before the lock is taken, so that other writers do not wait for it."""
+        """Do a process's first, long parse before the lock is taken, so that no writer waits for it."""
         if not self.session.knows(self.location):
             _ = View(self.session, self.location).catalog
 

@@ -72,7 +72,7 @@ def _matches(view: View, expression: str, kinds: Collection[str], limit: int) ->
     sources: dict[str, Sequence[Entity]] = {f"records {p.key}": p.records for p in view.records.parts}
     if with_items:
         sources |= {f"items {part.key}": part.items for part in view.catalog.parts if part.items}
-    known: dict[str, _Indexed] = view.tree.derived("indexed", (), dict)
+    known = view.tree.derived("indexed", (), dict[str, _Indexed])
     for name, source in sources.items():
         if name not in known or known[name].source is not source:
             known[name] = _index(source, known[name].keys if name in known else {})

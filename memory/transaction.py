@@ -35,7 +35,7 @@ class Written:
 
 
 class Transaction(View):
-    """As a view it shows the memory as it was when the lock was taken; `after` shows what the write leaves."""
+    """A view of the memory as it was when the lock was taken; `after` shows what the write leaves."""
 
     def __init__(self, session: Session, location: Location, agent: str) -> None:
         super().__init__(session, location)

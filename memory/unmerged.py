@@ -30,10 +30,10 @@ class Shared:
     @staticmethod
     def load(kept: dict[str, Any]) -> "Shared":
         fields = kept["entry"]
-        plain = {"tags": tuple(fields["tags"]), "cites": tuple(map(tuple, fields["cites"]))}
-        entry = Entry(**{**fields, **plain, "kind": Kind(fields["kind"])})
-        rest = {"entry": entry, "place": Place(**kept["place"]), "merged_in": tuple(kept["merged_in"])}
-        return Shared(**{**kept, **rest})
+        cites = tuple((path, digest) for path, digest in fields["cites"])
+        entry = replace(Entry(**fields), kind=Kind(fields["kind"]), tags=tuple(fields["tags"]), cites=cites)
+        place, merged_in = Place(**kept["place"]), tuple(kept["merged_in"])
+        return replace(Shared(**kept), entry=entry, place=place, merged_in=merged_in)
 
     def keep(self, store: Store) -> None:
         store.put(RECORD, self.entry.id, asdict(replace(self, entry=replace(self.entry, marks=None))))
@@ -67,7 +67,7 @@ def part(view: "View") -> Part:
     if any(here.clone in kept["merged_in"] for _, kept in missing) and view.on_default_branch:
         missing = [(id, kept) for id, kept in missing if here.clone not in kept["merged_in"]]
     values = [kept for _, kept in missing]
-    known: dict[int, tuple[object, Record]] = view.tree.derived("shared records", (), dict)
+    known = view.tree.derived("shared records", (), dict[int, tuple[object, Record]])
 
     def build() -> Part:
         fresh = {id(kept): known.get(id(kept)) or (kept, Shared.load(kept).record()) for kept in values}

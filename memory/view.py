@@ -69,7 +69,7 @@ class View:
         return claim if claim and claim.handle == agent else None
 
     def is_holder(self, claim: Claim, agent: str) -> bool:
-        """Whether a call speaks for a claim: by its handle, or with none where only one caller can be meant."""
+        """Whether a call speaks for a claim: by its handle, or with none where that is unambiguous."""
         if agent or claim.taken_from:
             return agent == claim.handle
         if self.session.serving:

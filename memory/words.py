@@ -18,10 +18,11 @@ _RUSSIAN_ENDING = re.compile(
     r"(?<=[а-я]{3})([аяиыеоую]?(ть|ми|го|му|ет|ют|ит|ат|ят|л[аио]|[вмхй])|[аеиоуыьэюя]+)(ся|сь)?$"
 )
 _STOP_WORDS = """
-    a about after again all also an and any are as at be because been before being but by can could did do does
-    each every for from had has have how i if in instead into is it its just may me more my no not of on or our
-    should so some than that the their them then there these they this those to too tried try trying up us use
-    used using via was we were what when where which while who why will with would you your
+    a about after again all also an and any are as at be because been before being but by can could did
+    do does each every for from had has have how i if in instead into is it its just may me more my no
+    not of on or our should so some than that the their them then there these they this those to too
+    tried try trying up us use used using via was we were what when where which while who why will with
+    would you your
     а бы был была было в во да для до если же за и из или как к ко ли мы на не но о об от по почему при с со
     то у что это
 """

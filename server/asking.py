@@ -1,7 +1,7 @@
 """Questions from the server to the client, on every protocol revision.
 
 Before 2026-07-28 the server sends a request of its own and waits. Since then it returns the question, and the
-client repeats its call with the answer. Either way the work runs again from its start, with the answers so far.
+client repeats its call with the answer. Either way the work runs again, with the answers so far.
 """
 
 import hashlib

@@ -20,7 +20,7 @@ def serve(session: Session) -> None:
             await app.server.run(incoming, outgoing, app.server.create_initialization_options())
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: shut_down(session))
+        signal.signal(number, lambda number, frame: shut_down(session))
     anyio.run(run)
     shut_down(session)
 

@@ -1,4 +1,4 @@
-"""Guarantee: worktrees with the same code have the same fingerprint, committed or not, and any edit changes it."""
+"""Guarantee: the same code has the same fingerprint in any worktree, committed or not; an edit changes it."""
 
 import hashlib
 import os

@@ -70,7 +70,7 @@ def land(location: Location, changes: Sequence[FileChange], folders: Sequence[st
         _complete(location, list(enumerate(steps)))
     except OSError as error:
         raise Refusal(
-            f"The write is saved but not all in place: {_cause(error)}. Mend that; the next call completes it."
+            f"The write is saved but not all in place: {_cause(error)}. The next call completes it."
         ) from None
 
 

@@ -1,5 +1,5 @@
-"""Guarantee: a command runs with no shell, none of our streams and a time limit, and leaves no process behind,
-even if this process is killed outright.
+"""Guarantee: a command runs with no shell, none of our streams and a time limit, and leaves no process
+behind, even if this process is killed outright.
 """
 
 import os

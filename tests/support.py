@@ -18,7 +18,11 @@ from mcp import Client, StdioServerParameters, types
 BEARINGS = [sys.executable, "-m", "bearings.server"]
 CHECKOUT = Path(__file__).parent.parent
 SAMPLES = CHECKOUT.parent / "shared" / "samples"
-RUNNER = "import glob, runpy, sys\nfor path in sys.argv[1:] or glob.glob('tests/*.py'):\n    runpy.run_path(path)\n"
+RUNNER = """\
+import glob, runpy, sys
+for path in sys.argv[1:] or glob.glob("tests/*.py"):
+    runpy.run_path(path)
+"""
 
 
 class Repo:

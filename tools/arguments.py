@@ -122,7 +122,7 @@ def _collection(argument: Argument, value: object, wanted: type) -> Any:
             parsed = [value] if argument.name == "acceptance" else [one.strip() for one in value.split(",")]
     if not isinstance(parsed, wanted):
         _wrong(argument, "a list" if wanted is list else "an object of texts")
-    collection: Any = parsed
+    collection = cast(Any, parsed)
     if len(collection) > limits.ITEMS_PER_CALL:
         raise BadArguments(
             f"`{argument.name}` is over the limit of {limits.ITEMS_PER_CALL:,} a call. Split it."

@@ -23,7 +23,7 @@ def pick_next(
     peek: Annotated[bool, "Only list what is ready"] = False,
     baseline: Annotated[bool, "First check that finished work still passes its tests"] = True,
 ) -> Reply:
-    """Lock the most urgent ready item and return its brief. Pass the handle in the reply as `agent` from then on."""
+    """Lock the most urgent ready item and return its brief. From then on, pass its handle as `agent`."""
     result = claims.peek(project, scope) if peek else claims.take_next(project, scope, agent, baseline)
     if isinstance(result, Brief):
         return Reply(rendering.brief(result), result)

@@ -1,4 +1,4 @@
-"""A tool is one annotated function. Its MCP schema, its command and its reference entry all come from that."""
+"""A tool is one annotated function. Its MCP schema, command and reference entry all come from that."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence

@@ -32,7 +32,7 @@ def finish(
     closing = Closing(Outcome(outcome), summary, verdict=verdict, fields=fields or {})
     result = finishing.finish(project, item, closing, agent, wait)
     if isinstance(result, StillRunning):
-        running = f"The tests of {line(result.item)} are still running (`{line(result.command)}`), so it is not done yet."
+        running = f"{line(result.item)} is not done yet: its tests are still running."
         return Reply(f"{running} Change nothing, and call finish again with the same arguments.", result)
     red = result.tests is not None and result.tests.red
     rows = _done(result) if result.status is Status.PASSING else _not_done(result, red)
@@ -42,9 +42,8 @@ def finish(
 def _done(result: Finished) -> list[str]:
     item = line(result.item)
     if result.tests and not result.unverified:
-        rows = [
-            f"{item} is passing: {line(result.tests.test_file) or 'the whole suite'} passed. The claim is released."
-        ]
+        ran = line(result.tests.test_file) or "the whole suite"
+        rows = [f"{item} is passing: {ran} passed. The claim is released."]
     else:
         rows = [f"{item} is passing, unverified: {line(result.unverified, 500)} The claim is released."]
     if result.now_ready:

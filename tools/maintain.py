@@ -22,8 +22,8 @@ def maintain(
     layout: str = "",
     apply: bool = False,
 ) -> Reply:
-    """Upkeep: set up a layout, migrate or compact old files, rebuild generated ones, repair ids taken twice, map
-    the code, or forget a record. Only shows the change unless apply=true."""
+    """Upkeep: set up a layout, migrate or compact old files, rebuild generated ones, repair ids taken
+    twice, map the code, or forget a record. Only shows the change unless apply=true."""
     result = upkeep.maintain(project, action, target, layout, apply)
     return Reply(describe(result), result)
 

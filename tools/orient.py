@@ -29,7 +29,7 @@ def orient(
     budget: Annotated[int, "Most characters"] = limits.ORIENT_CHARS,
 ) -> Reply:
     """Call first, and again after losing context: the goal, what is next, who holds what, the last hand-off,
-    what already failed, and the rules and facts that apply. Every tool takes `root`, the worktree you work in."""
+    what already failed, and the rules and facts that apply. Every tool takes `root`: your git worktree."""
     if budget < _LEAST_BUDGET:
         raise BadArguments(f"`budget` must be at least {_LEAST_BUDGET} characters.")
     budget = min(budget, limits.ORIENT_CHARS)

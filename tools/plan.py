@@ -33,9 +33,8 @@ def plan(
     """Create a plan of work items, or extend one. Replies with the item ids."""
     new = NewPlan(title, id, goal, tuple(items), kind, parent, from_file, from_idea, layout, fields or {})
     result = planning.plan(project, new)
-    head = [
-        f"{'Created' if result.created else 'Extended'} plan {line(result.plan)} with {len(result.items)} item(s)."
-    ]
+    verb = "Created" if result.created else "Extended"
+    head = [f"{verb} plan {line(result.plan)} with {len(result.items)} item(s)."]
     rows = Section(
         "", [rendering.item_row(item) for item in result.items[:200]], "memory://tickets", len(result.items)
     )
@@ -58,8 +57,8 @@ def update(
     agent: str = "",
     force: Force = False,
 ) -> Reply:
-    """Change a status or fields. Passing set here is unverified; use finish for work you did. A gate needs the
-    person's own words."""
+    """Change a status or fields. Passing set here is unverified; use finish for work you did. A gate needs
+    the person's own words."""
     result = planning.update(project, id, Change(status.strip(), note, fields or {}), agent, force)
     state = (
         f": it is {line(result.status, 80)}{', unverified' if result.unverified else ''}"

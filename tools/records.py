@@ -31,14 +31,15 @@ def remember(
     agent: str = "",
     fields: Annotated[Mapping[str, str] | None, "Such as revisit (decision), priority (idea)"] = None,
 ) -> Reply:
-    """Store what a later session needs: a fact that was costly to learn, a decision and its reason, or progress
-    before you stop. No secrets; text in <private> tags is never shown again."""
+    """Store what a later session needs: a fact that was costly to learn, a decision and its reason, or
+    progress before you stop. No secrets; text in <private> tags is never shown again."""
     entry = Entry(Kind(kind), text, title, item, tuple(tags), supersedes=supersedes, fields=fields or {})
     result = remembering.remember(project, entry, files, agent)
     if result.repeat:
+        known = line(result.id) + rendering.caveats(result.repeat)
         renew = " If it still holds, store it again with `supersedes`." if result.repeat.outdated else ""
         return Reply(
-            f"Already remembered as {line(result.id)}{rendering.caveats(result.repeat)}. Nothing was added.{renew}",
+            f"Already remembered as {known}. Nothing was added.{renew}",
             result,
         )
     rows = [
@@ -132,7 +133,8 @@ def _hits(result: Hits, searched: bool) -> str:
 def _hit(hit: Hit) -> str:
     found = hit.found
     if isinstance(found, Seen):
-        return f"- {line(found.record.id, 200)} · {_details(found)}\n  ↳ {rendering.gist(found, 240, hit.snippet)}"
+        gist = rendering.gist(found, 240, hit.snippet)
+        return f"- {line(found.record.id, 200)} · {_details(found)}\n  ↳ {gist}"
     snippet = f": {line(hit.snippet, 240)}" if hit.snippet else ""
     where = f"{line(found.path)}:{found.line}"
     return f"- {line(found.id, 200)} · item, {found.status} · {where}\n  ↳ {line(found.name, 160)}{snippet}"

@@ -85,9 +85,7 @@ def brief(result: Brief, budget: int = BRIEF_CHARS) -> str:
         len(result.neighbours),
     )
     call = f'item="{line(item.id, 200)}", agent="{claim.handle}"'
-    foot = [
-        f"When done: finish({call}, summary=…). Record each dead end with record_tried; to stop early, unlock."
-    ]
+    foot = [f"When done: finish({call}, summary=…). At a dead end: record_tried. To stop early: unlock."]
     return page(
         [*head, *written_rows(result.written)], [*dossier(result.dossier), others], foot, budget=budget
     )

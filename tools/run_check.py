@@ -23,7 +23,7 @@ def run_check(
     layout: str = "",
     wait: float = WAIT_SECONDS,
 ) -> Reply:
-    """Validate the memory files or their git history; or, with mode=tests, run the tests and update statuses."""
+    """Validate the memory files or their git history. With mode=tests: run the tests, update statuses."""
     if mode == "tests":
         tested = baseline.run_tests(project, target, wait)
         return Reply(_tested(tested), tested, exit_code=int(bool(tested.red)))

@@ -1,4 +1,4 @@
-"""Replies as short Markdown. Stored text goes in by `line`, `quote` or `fence`, so it can forge no section."""
+"""Replies as short Markdown. Stored text goes in by `line`, `quote` or `fence`, so it forges no section."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -58,7 +58,7 @@ def page(head: Sequence[str], sections: Iterable[Section], foot: Sequence[str] =
     room = budget - sum(len(text) + 2 for text in (*head, *foot)) - sum(size(s, 0) for s in filled)
     growing = list(range(len(filled)))
     while growing:
-        for index in [index for index in growing for _ in range(filled[index].share)]:
+        for index in [turn for turn in growing for _ in range(filled[turn].share)]:
             section, rows = filled[index], shown[index]
             cost = size(section, rows + 1) - size(section, rows) if rows < len(section.rows) else room + 1
             if index in growing and cost <= room:

@@ -61,7 +61,7 @@ def _gather(tool: Tool, given: dict[str, Any]) -> dict[str, object]:
         if bare is not None and value is not None:
             raise BadArguments(f"`{argument.name}` is given twice: once with its flag, and once without.")
         if argument.type in (list, dict):
-            value = _collection(argument, value)
+            value = _collection(argument, given[argument.name])
         arguments[argument.name] = value if bare is None else bare
     return arguments
 
