@@ -55,18 +55,17 @@ class LedgerEdit:
         rest = len(self._lines[key.line - 1].encode()) - len(key.value.encode()) if key else 20
         return max(KEY_BYTES - rest - 3, 24)
 
-    def log(self, subject: str, kind: str, *parts: str) -> int:
-        """Add an entry and give its line."""
+    def log(self, subject: str, kind: str, *parts: str) -> None:
         entry = f"- {self._write.today} — {subject} {kind} — {' · '.join(filter(None, parts))}"
         if len(entry.encode()) > ENTRY_BYTES:
             raise Refusal(
                 f"A log entry may have {ENTRY_BYTES} bytes, and this one would have {len(entry.encode())}. "
                 "Shorten it, and keep the detail in a note."
             )
-        return self._append(LOG, [entry])
+        self._append(LOG, [entry])
 
-    def add_finding(self, text: str) -> int:
-        return self._append(FINDINGS, [f"- {self._write.today} — {text}"])
+    def add_finding(self, text: str) -> None:
+        self._append(FINDINGS, [f"- {self._write.today} — {text}"])
 
     def add_row(self, name: str, columns: Sequence[str], values: splicing.Columns) -> None:
         section = self._section(name)
@@ -83,11 +82,10 @@ class LedgerEdit:
         self.set(updatedAt=self._write.stamp)
         self._write.files.write(self._path, "\n".join(self._lines))
 
-    def _append(self, name: str, new: Sequence[str]) -> int:
+    def _append(self, name: str, new: Sequence[str]) -> None:
         section = self._section(name)
-        line = splicing.append(self._lines, new, section.line - 1, section.end)
+        splicing.append(self._lines, new, section.line - 1, section.end)
         self._sections = sections_of(self._lines)
-        return line
 
     def _section(self, name: str) -> Section:
         """The last section of that name, made in its place if an older ledger lacks it."""

@@ -26,15 +26,17 @@ def add(write: Write, entry: Entry) -> str:
         kind = entry.fields.get("kind") or LOG_KINDS[0]
         if kind not in LOG_KINDS:
             raise Refusal(f"{kind[:40]!r} is no kind of log entry to add. There are: {', '.join(LOG_KINDS)}.")
-        line = edit.log(entry.item or round_id(build), kind, text)
+        edit.log(entry.item or round_id(build), kind, text)
     else:
         allow(entry.fields, (), "A finding")
-        line = edit.add_finding(f"{entry.item}: {text}" if entry.item else text)
-    lines_before = len(build.ledger.head)
+        edit.add_finding(f"{entry.item}: {text}" if entry.item else text)
     edit.save()
-    ledger = Build(write.files, build.root).ledger
-    line += len(ledger.head) - lines_before
-    return next(record.id for record in ledger_part(write.files, ledger).records if record.line == line)
+    before, after = (ledger_part(write.files, one.ledger) for one in (build, Build(write.files, build.root)))
+    if added := [record.id for record in after.records if record.id not in before.records_by_id]:
+        return added[-1]
+    raise Refusal(
+        f"A `<private>` span in {build.root.ledger} is never closed, and would hide this. Close it."
+    )
 
 
 def forget(write: Write, record: Record) -> None:

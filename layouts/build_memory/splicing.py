@@ -70,8 +70,8 @@ def with_cell(line: str, position: int, text: str) -> str:
     return "|".join(pieces)
 
 
-def append(lines: list[str], new: Sequence[str], start: int = 0, end: int | None = None) -> int:
-    """Add lines after the last one in a slice that is not blank, and give the first one's number."""
+def append(lines: list[str], new: Sequence[str], start: int = 0, end: int | None = None) -> None:
+    """Add lines after the last one in a slice that is not blank."""
     at = len(lines) if end is None else end
     while at > start and not lines[at - 1].strip():
         at -= 1
@@ -79,7 +79,6 @@ def append(lines: list[str], new: Sequence[str], start: int = 0, end: int | None
     if at == len(lines) or lines[at].startswith("#"):
         new = [*new, ""]
     lines[at:at] = [*gap, *new]
-    return at + len(gap) + 1
 
 
 def under_heading(text: str, pattern: str, title: str, new: Sequence[str]) -> str:

@@ -301,3 +301,13 @@ def test_what_is_private_reaches_no_reply_and_no_file_name(begun):
 def test_a_header_field_is_set_among_others_on_its_line():
     text = "# T1 — a · Tag: no\n\n- **Live stage:** none · **Tag:** old · **Phase:** 1\n"
     assert splicing.with_field(text, "Tag", "new") == text.replace("old", "new")
+
+
+def test_a_ledger_gains_the_sections_that_it_lacks(begun):
+    begun.write(begun.LEDGER, begun.read(begun.LEDGER).partition("## OPEN FINDINGS")[0])
+    assert "log-" in begun.agent.call("remember", kind="log", text="Looked.")
+    assert "finding-" in begun.agent.call("remember", kind="note", tags=["finding"], text="A rope frays.")
+    headings = [line for line in begun.read(begun.LEDGER).splitlines() if line.startswith("## ")]
+    assert headings == ["## CURRENT STATE", "## OPEN FINDINGS", "## PHASE LOG — Round 1"]
+    begun.add(begun.LEDGER, "<private>\n")
+    assert "never closed" in begun.agent.refused("remember", kind="log", text="Lost.")
