@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
+from typing import cast
 
 from ..storage.errors import Unreadable
 from ..storage.tree import Tree
@@ -69,7 +70,7 @@ def _parse(path: str, text: str) -> Settings:
     for name, value in values.items():
         if name not in known:
             raise Unreadable(path, line_of(name), f"{name!r} is no setting; there are {', '.join(known)}")
-        if type(value) is not known[name] or (known[name] is int and value <= 0):
+        if type(value) is not cast(type, known[name]) or (known[name] is int and value <= 0):
             wanted = "text in quotes" if known[name] is str else "a whole number above 0"
             raise Unreadable(path, line_of(name), f"{name} must be {wanted}")
     return Settings(**values)

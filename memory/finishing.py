@@ -147,7 +147,7 @@ def _fail(
     transaction.remember(Entry(Kind.ATTEMPT, what, closing.summary, item.id, status="failed"))
     if failures >= MOST_FAILURES:
         summary = f"Blocked after {failures} failed finishes. The last: {closing.summary}"
-        fields = {} if result else closing.fields
+        fields = dict[str, str]() if result else closing.fields
         catalog.layout_of(item, HasItems).finish(
             write, item, Closing(Outcome.BLOCKED, summary, fields=fields)
         )
@@ -173,8 +173,7 @@ def _claim(view: View, item: Item, agent: str) -> Claim:
     claim, now = view.claims.get(item.id), view.store.now
     if claim and view.is_holder(claim, agent):
         return claim
-    issued = view.store.get(leases.HANDLE, agent) or {}
-    if issued.get("item") == item.id and issued.get("displaced"):
+    if leases.was_displaced(view.store, agent, item.id):
         holder = f"is now held by {claim.describe(now)}" if claim else "was taken over by another holder"
         raise _Displaced(f"{item.id} {holder}, so {agent} cannot finish it.")
     if claim:

@@ -79,9 +79,14 @@ def displace(store: Store, claim: Claim) -> None:
     store.put(HANDLE, claim.handle, {"item": claim.item, "at": store.now, "displaced": True})
 
 
+def was_displaced(store: Store, handle: str, item: str) -> bool:
+    return issued_for(store, handle) == item and "displaced" in store.get(HANDLE, handle)
+
+
 def issued_for(store: Store, handle: str) -> str:
     """The item for which a handle was issued; empty for a plain name."""
-    return (store.get(HANDLE, handle) or {}).get("item", "")
+    issued = store.get(HANDLE, handle)
+    return issued["item"] if issued else ""
 
 
 def issue(store: Store, agent: str, item: str) -> str:

@@ -10,12 +10,13 @@ from ..storage.errors import Refusal, StoreDown
 from ..storage.lock import repository_lock
 from ..storage.root import Location
 from ..storage.store import Store
-from . import leases
+from . import leases, settling, unmerged
 from .catalog import lookup
+from .completions import COMPLETION
 from .leases import Claim
 from .person import Person
 from .session import Session
-from .transaction import Transaction
+from .transaction import Transaction, Written
 from .unmerged import RECORD, Shared
 from .view import View
 
@@ -44,7 +45,9 @@ class Project:
                 self.session.store(self.location).refresh()
             except StoreDown as error:
                 problem = str(error)
-            yield View(self.session, self.location, problem)
+            view = View(self.session, self.location, problem)
+            self._note_merges(view)
+            yield view
             self.session.save_caches()
 
     @contextmanager
@@ -53,19 +56,31 @@ class Project:
 
         If `agent` is a handle, its claim is renewed.
         """
+        if dry:
+            with self.reading() as view:
+                try:
+                    transaction = Transaction(self.session, self.location, agent)
+                    yield transaction
+                    transaction.land(dry=True)
+                finally:
+                    view.store.rollback()
+            return
         with self.session.lock:
             self._warm_up()
             with repository_lock(self.location):
                 journal.recover(self.location, self._project_at)
                 with self.session.store(self.location).transaction():
                     transaction = Transaction(self.session, self.location, agent)
+                    due = settling.is_due(transaction, rescuing=True)
+                    orphans = settling.settle(transaction, rescuing=True) if due else []
                     if claim := transaction.held_by(agent):
                         leases.renew(transaction.store, claim)
                     yield transaction
-                    orphans = [] if dry else self._settle(transaction)
-                    transaction.land(dry=dry)
-                if orphans:
-                    self._rescue(orphans, transaction)
+                    orphans = [one for one in orphans if unmerged.find(transaction.store, one.entry.id)]
+                    transaction.land(dry=False)
+                if rescued := orphans and self._rescue(orphans, transaction):
+                    remark = f"Also stored here: {rescued} record(s) from a discarded worktree or branch."
+                    transaction.written += Written(remarks=(remark,))
             self.session.save_caches()
 
     def following(self, item: str = "", agent: str = "", *, holder_only: bool = False) -> "Project":
@@ -86,27 +101,27 @@ class Project:
         if not self.session.knows(self.location):
             _ = View(self.session, self.location).catalog
 
-    def _settle(self, transaction: Transaction) -> list[Shared]:
-        from .settling import settle
+    def _note_merges(self, view: View) -> None:
+        """A read settles the store too, or what is merged and then removed by hand would seem unmerged."""
+        waiting = view.store.all(RECORD) or view.store.all(COMPLETION)
+        if waiting and not view.store_error and settling.is_due(view, rescuing=False):
+            with suppress(StoreDown), view.store.transaction():
+                settling.settle(view, rescuing=False)
+                view.store.commit()
 
-        with suppress(Refusal):  # Git's trouble with another branch is no reason to refuse this write.
-            return settle(transaction) if self.location.git_dir else []
-        return []
-
-    def _rescue(self, orphans: list[Shared], first: Transaction) -> None:
+    def _rescue(self, orphans: list[Shared], first: Transaction) -> int:
         """Write records of discarded worktrees into this one. Any that it cannot take stay in the store."""
-        rescued = 0
-        for shared in orphans:
-            with suppress(Refusal), first.store.transaction():
-                transaction = Transaction(self.session, self.location, shared.entry.agent)
-                transaction.store.put(RECORD, shared.entry.id, None)
-                transaction.remember(shared.entry)
+        try:
+            with first.store.transaction():
+                transaction = Transaction(self.session, self.location, "")
+                for shared in orphans:
+                    unmerged.drop(transaction.store, shared.entry.id)
+                    transaction.remember(shared.entry)
                 transaction.land(dry=False)
-                first.written += replace(transaction.written, remarks=())
-                rescued += 1
-        if rescued:
-            remark = f"Also stored here: {rescued} record(s) from a discarded worktree or branch."
-            first.written = replace(first.written, remarks=(*first.written.remarks, remark))
+        except Refusal:
+            return sum(self._rescue([shared], first) for shared in orphans) if len(orphans) > 1 else 0
+        first.written += replace(transaction.written, remarks=())
+        return len(orphans)
 
     def _project_at(self, folder: Path) -> tuple[Location | None, Store | None]:
         found = root.named(folder) if folder.is_dir() else None

@@ -13,6 +13,7 @@ from ..storage.errors import Refusal
 from ..storage.root import Location
 from . import citations, search, unmerged, words
 from .attempts import speak_for
+from .catalog import Catalog
 from .elsewhere import Elsewhere
 from .project import Project
 from .transaction import Transaction, Written
@@ -53,20 +54,17 @@ def forget(project: Project, id: str, apply: bool) -> Transaction:
         raise Refusal("forget needs the record's id as `target`. Call recall to find it.")
     with project.writing(dry=not apply) as transaction:
         record = _record(transaction, id)
-        if part := transaction.catalog.part_of(record):
+        if transaction.catalog.part_of(record):
             layout = transaction.catalog.layout_of(record, HasRecords)
             layout.forget(transaction.write, record)
             transaction.say(_in_history(project.location, record, transaction.draft.changes()))
-            name = transaction.catalog.layouts[part].name
         else:
-            name = transaction.store.get(unmerged.RECORD, record.id)["layout"]
             transaction.say(
                 f"{record.id} is not in this worktree's files; a branch's git history may hold it."
             )
-        transaction.store.put(unmerged.RECORD, record.id, None)
-        elsewhere = Elsewhere(transaction)
-        for tree in elsewhere.other_worktrees():
-            if elsewhere.catalog(tree, name).records.get(record.id):
+        unmerged.drop(transaction.store, record.id)
+        for tree in Elsewhere(transaction).other_worktrees():
+            if Catalog(tree).records.get(record.id):
                 transaction.say(
                     f"It is also in the files of {tree.location.root}: forget it with that root too."
                 )

@@ -81,7 +81,9 @@ def _matches(view: View, expression: str, kinds: Collection[str], limit: int) ->
     query = f"{{title body}}: ({expression})" + (f" AND kind: ({' OR '.join(kinds)})" if kinds else "")
     groups = {name.encode(errors="replace").decode(): known[name].group for name in sources}
     superseded = view.records.successors
-    rows = view.session.index(view.location).search(groups, with_items, query, limit + len(superseded))
+    # Every document in an index bears on the ranks, so one that served both would answer by its history.
+    index = view.session.index(view.location, "search" if with_items else "records")
+    rows = index.search(groups, query, limit + len(superseded))
     found = (known[name].entities.get(key) for name, key in rows if name in known)
     return [entity for entity in found if entity and entity.id not in superseded][:limit]
 
@@ -107,7 +109,8 @@ def _index(source: Sequence[Entity], earlier: dict[Contents, int]) -> _Indexed:
         key = keys[contents] = earlier.get(contents) or _key(contents)
         entities[key] = entity
     digest = f"{len(entities)}:{sum(entities)}"
-    return _Indexed(source, keys, entities, Group(digest, entities, lambda key: _columns(entities[key])))
+    group = Group(digest=digest, keys=entities, columns=lambda key: _columns(entities[key]))
+    return _Indexed(source, keys, entities, group)
 
 
 def _key(contents: Contents) -> int:

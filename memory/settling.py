@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..layouts.model import Status
 from ..storage import git
 from ..storage.tree import Tree
-from . import leases
+from . import leases, unmerged
 from .completions import COMPLETION, Completion
 from .elsewhere import Elsewhere
 from .testing import GREEN
@@ -17,22 +17,36 @@ SETTLED = "settled"
 _KEPT_SECONDS = 30 * 86400
 
 
-def settle(view: View) -> list[Shared]:
-    """Within a write, bring the store up to date. Gives the records that no worktree or branch holds."""
+def is_due(view: View, *, rescuing: bool) -> bool:
+    """Whether a branch or worktree has changed since the last time, or a rescue is still owed."""
+    if view.location.git_dir is None:
+        return False
+    last = view.store.get(SETTLED, view.place.clone)
+    return last is None or last["state"] != _state(Elsewhere(view)) or (rescuing and last["orphans"])
+
+
+def settle(view: View, *, rescuing: bool) -> list[Shared]:
+    """Within a store transaction, bring it up to date. Gives the records that no worktree or branch holds."""
     store, elsewhere = view.store, Elsewhere(view)
-    state = hashlib.sha256(ascii((elsewhere.tops, sorted(elsewhere.tips.items()))).encode()).hexdigest()[:16]
-    if store.get(SETTLED, view.place.clone) == state:
-        return []
-    store.put(SETTLED, view.place.clone, state)
+    state = _state(elsewhere)
     for kind in (leases.HANDLE, GREEN):
         for key, kept in list(store.all(kind).items()):
             if store.now - kept["at"] > _KEPT_SECONDS and not view.held_by(key):
                 store.put(kind, key, None)
-    for kept in list(store.all(COMPLETION).values()):
-        if view.place.clone not in kept["merged_in"]:
-            _settle_completion(view, elsewhere, Completion.load(kept))
-    shared = [Shared.load(kept) for kept in store.all(RECORD).values()]
-    return [record for record in shared if _is_orphan(view, elsewhere, record)]
+    try:
+        for kept in list(store.all(COMPLETION).values()):
+            if view.place.clone not in kept["merged_in"]:
+                _settle_completion(view, elsewhere, Completion.load(kept))
+        shared = [Shared.load(kept) for kept in store.all(RECORD).values()]
+        orphans = [record for record in shared if _is_orphan(view, elsewhere, record)]
+    except git.GitFailed:  # Trouble with another branch is no reason to refuse this call.
+        return []
+    store.put(SETTLED, view.place.clone, {"state": state, "orphans": bool(orphans) and not rescuing})
+    return orphans
+
+
+def _state(elsewhere: Elsewhere) -> str:
+    return hashlib.sha256(ascii((elsewhere.tops, sorted(elsewhere.tips.items()))).encode()).hexdigest()[:16]
 
 
 def _settle_completion(view: View, elsewhere: Elsewhere, done: Completion) -> None:
@@ -57,7 +71,7 @@ def _is_orphan(view: View, elsewhere: Elsewhere, shared: Shared) -> bool:
     if here.clone in shared.merged_in:
         alone = not here.clone and len(elsewhere.tops) == 1
         if alone or store.now - shared.at > _KEPT_SECONDS:
-            store.put(RECORD, shared.entry.id, None)
+            unmerged.drop(store, shared.entry.id)
     elif any(holds(elsewhere.commit(tip)) for tip in elsewhere.commits_of(view.default_branch)):
         replace(shared, merged_in=(*shared.merged_in, here.clone), at=store.now).keep(store)
     elif shared.place.clone == here.clone:

@@ -1,5 +1,6 @@
 """Records kept in the store, so that every worktree sees them before they are merged."""
 
+import hashlib
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +37,7 @@ class Shared:
         return replace(Shared(**kept), entry=entry, place=place, merged_in=merged_in)
 
     def keep(self, store: Store) -> None:
-        store.put(RECORD, self.entry.id, asdict(replace(self, entry=replace(self.entry, marks=None))))
+        store.put(RECORD, _key(self.entry.id), asdict(replace(self, entry=replace(self.entry, marks=None))))
 
     def record(self) -> Record:
         entry = self.entry
@@ -55,7 +56,7 @@ def part(view: "View") -> Part:
     mine = {"worktree": here.worktree, "branch": here.branch, "clone": here.clone}
 
     def foreign() -> list[tuple[str, dict[str, Any]]]:
-        return [(id, kept) for id, kept in store.all(RECORD).items() if kept["place"] != mine]
+        return [(kept["entry"]["id"], kept) for kept in store.all(RECORD).values() if kept["place"] != mine]
 
     version = store.version(RECORD)
     missing = view.tree.derived("foreign records", (store, version, here.branch), foreign)
@@ -78,6 +79,15 @@ def part(view: "View") -> Part:
     return view.tree.derived("unmerged", values, build)
 
 
-def origin(view: "View", id: str) -> str:
-    kept = view.store.get(RECORD, id)
-    return str(Place(**kept["place"])) if kept else ""
+def find(store: Store, id: str) -> Shared | None:
+    kept = store.get(RECORD, _key(id))
+    return kept and Shared.load(kept)
+
+
+def drop(store: Store, id: str) -> None:
+    store.put(RECORD, _key(id), None)
+
+
+def _key(id: str) -> str:
+    # An id can be made of the record's words, and the store remembers the keys of what it has deleted.
+    return hashlib.sha256(ascii(id).encode()).hexdigest()[:32]

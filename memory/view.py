@@ -77,5 +77,5 @@ class View:
         return claim.by_command and self.is_here(claim.place) and self.session.started_in(self.location)
 
     def seen(self, record: Record) -> Seen:
-        elsewhere = "" if self.catalog.records.get(record.id) else unmerged.origin(self, record.id)
-        return Seen(record, elsewhere, citations.outdated(self.tree, record.cites))
+        shared = None if self.catalog.records.get(record.id) else unmerged.find(self.store, record.id)
+        return Seen(record, str(shared.place) if shared else "", citations.outdated(self.tree, record.cites))

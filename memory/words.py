@@ -22,7 +22,7 @@ _STOP_WORDS = """
     do does each every for from had has have how i if in instead into is it its just may me more my no
     not of on or our should so some than that the their them then there these they this those to too
     tried try trying up us use used using via was we were what when where which while who why will with
-    would you your
+    would you your add both between during make new only other out over under within without
     а бы был была было в во да для до если же за и из или как к ко ли мы на не но о об от по почему при с со
     то у что это
 """

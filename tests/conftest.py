@@ -75,3 +75,9 @@ def servers():
             return [wire.ready() for wire in wires]
 
         yield start
+
+
+@pytest.fixture(params=["default", "domain"], ids=["merge-safe", "classic"])
+def form(request):
+    """The `layout` argument for each form of feature file."""
+    return request.param

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -206,3 +207,17 @@ def _person(answer):
         )
 
     return elicit
+
+
+def wait_until(condition, seconds=60):
+    """Wait for something that another process does, and that gives no event to wait on."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.01)
+
+
+def together(work, *arguments):
+    """Run `work` once for each argument, all at once, and give the results."""
+    with ThreadPoolExecutor(len(arguments)) as pool:
+        return list(pool.map(work, arguments))
