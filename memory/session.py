@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ from ..storage.store import Backend, Store
 if TYPE_CHECKING:
     from .testing import Job
 
+CLIENT_HANDLES: ContextVar[set[str]] = ContextVar("client_handles")
+"""The handles granted to the client of this call, where several clients share the process."""
+
 
 class Session:
     def __init__(
@@ -29,14 +33,19 @@ class Session:
         self.clock = clock
         self.lock = threading.RLock()
         """Held while reading or writing, never while waiting for tests or a person."""
-        self.granted: set[str] = set()
+        self._granted: set[str] = set()
         self.declined: set[str] = set()
         self.jobs: dict[tuple[object, ...], Job] = {}
         self.memo: dict[tuple[object, ...], Any] = {}
         """Facts about commits, which never change."""
         self._caches: dict[Location, Cache] = {}
-        self._indexes: dict[Location, Index] = {}
+        self._indexes: dict[Location, dict[str, Index]] = {}
         self._stores: dict[tuple[Path, str], Store] = {}
+
+    @property
+    def granted(self) -> set[str]:
+        """The handles that a call may leave out."""
+        return CLIENT_HANDLES.get(self._granted)
 
     def locate(self, named: str = "", client_folder: str = "") -> Location:
         """The project of a call. A root that the call names must be in the session's own repository."""
@@ -82,10 +91,11 @@ class Session:
             self._caches[location] = Cache(location, watching=self.serving)
         return self._caches[location]
 
-    def index(self, location: Location) -> Index:
-        if location not in self._indexes:
-            self._indexes[location] = Index(lambda: self.cache(location).file("search.sqlite"))
-        return self._indexes[location]
+    def index(self, location: Location, name: str) -> Index:
+        indexes = self._indexes.setdefault(location, {})
+        if name not in indexes:
+            indexes[name] = Index(lambda: self.cache(location).file(f"{name}.sqlite"))
+        return indexes[name]
 
     def store(self, location: Location) -> Store:
         key = location.state, location.prefix
@@ -128,9 +138,16 @@ class Session:
             return SqliteBackend(location, self.clock)
         if not url.startswith(("postgresql://", "postgres://")):
             raise Refusal("BEARINGS_STORE must be a postgresql:// URL, or unset for the local store.")
-        raise Refusal("PostgreSQL is not built in yet.")
+        from ..layouts.settings import settings
+        from ..storage.disk import DiskTree
+        from ..storage.postgres_store import PostgresBackend
+
+        name = (
+            os.environ.get("BEARINGS_PROJECT") or settings(DiskTree(location, self.cache(location))).project
+        )
+        return PostgresBackend(url, location, name)
 
     def _drop(self, location: Location) -> None:
         self._caches.pop(location).close()
-        if index := self._indexes.pop(location, None):
+        for index in self._indexes.pop(location, {}).values():
             index.close()

@@ -9,6 +9,7 @@ import pickle
 import sqlite3
 import sys
 import time
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -34,6 +35,7 @@ _PLAIN_TYPES = {
     ("datetime", "timezone"),
 }
 _REMEMBERED_RESULTS = 3
+_BUSY_SECONDS = 0.5
 
 
 class Parsed(NamedTuple):
@@ -71,6 +73,7 @@ class Cache:
         self._derived: dict[str, list[tuple[tuple[object, ...], Any]]] = {}
         self._watches: dict[str, Watch] = {}
         self._connection: sqlite3.Connection | None = None
+        self._identity: int | None = None
         self.drafted: dict[str, Parsed] = {}
         """Parses of bytes that are not on disk, so that a write is not parsed again when it lands."""
 
@@ -114,46 +117,73 @@ class Cache:
         if not self._unsaved or self._unsaved_seconds < worth_seconds:
             return
         keys, self._unsaved, self._unsaved_seconds = self._unsaved, set[str](), 0.0
-        rows = ((key, _code_version(), pickle.dumps(self._entries[key], 5)) for key in keys)
+        path = self.file("parsed.sqlite")
+        if self._connection and path and database.identity(path) != self._identity:
+            self._disconnect()  # It may have been deleted to be rid of something that is still held here.
+            return
+        rows = ((key, _code_version(), packed) for key in keys if (packed := _pack(key, self._entries[key])))
         try:
             if connection := self._open():
                 with connection:
                     connection.execute("BEGIN IMMEDIATE")
                     connection.executemany("INSERT OR REPLACE INTO parsed VALUES (?, ?, ?)", rows)
-        except (sqlite3.Error, UnicodeError) as error:
+        except sqlite3.Error as error:
             self._give_up(error)
 
     def close(self) -> None:
         for watch in self._watches.values():
             watch.close()
         self._watches.clear()
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        self._disconnect()
 
     def _load(self, key: str) -> Any:
         try:
             connection = self._open()
             query = "SELECT value FROM parsed WHERE key = ? AND code = ?"
             row = connection and connection.execute(query, (key, _code_version())).fetchone()
-            return _DataOnly(io.BytesIO(row[0])).load() if row else None
-        except Exception as error:  # Damaged bytes can make an unpickler raise anything.
+        except UnicodeError:  # A file name that is not Unicode is never saved.
+            return None
+        except sqlite3.Error as error:
             self._give_up(error)
             return None
+        return _unpack(key, row[0]) if row else None
 
     def _open(self) -> sqlite3.Connection | None:
         if self._connection is None and (path := self.file("parsed.sqlite")):
-            self._connection = database.connect(path, _SCHEMA, durable=False)
+            self._connection = database.connect(path, _SCHEMA, durable=False, seconds=_BUSY_SECONDS)
+            self._identity = database.identity(path)
         return self._connection
 
-    def _give_up(self, error: Exception) -> None:
+    def _disconnect(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
-        path = self.file("parsed.sqlite")
-        if path and isinstance(error, sqlite3.Error) and database.is_damaged(error):
+
+    def _give_up(self, error: sqlite3.Error) -> None:
+        self._disconnect()
+        if not database.is_busy(error) and (path := self.file("parsed.sqlite")):
             with suppress(OSError):
                 database.remove(path)
+
+
+def _pack(key: str, value: object) -> bytes | None:
+    try:
+        data = pickle.dumps(value, 5)
+        return _checksum(key, data) + data
+    except (pickle.PicklingError, AttributeError, TypeError, RecursionError, UnicodeError):
+        return None
+
+
+def _unpack(key: str, packed: bytes) -> Any:
+    with suppress(Exception):  # Damaged bytes can make an unpickler raise anything.
+        if packed[:4] == _checksum(key, data := packed[4:]):
+            return _DataOnly(io.BytesIO(data)).load()
+    return None
+
+
+def _checksum(key: str, data: bytes) -> bytes:
+    """SQLite notices damage to its own structure, but not to a value."""
+    return zlib.crc32(data, zlib.crc32(key.encode())).to_bytes(4)
 
 
 class _DataOnly(pickle.Unpickler):

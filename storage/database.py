@@ -7,12 +7,18 @@ from pathlib import Path
 from . import limits
 
 
-def connect(path: Path | None, schema: str, *, durable: bool) -> sqlite3.Connection:
+class Damaged(sqlite3.DatabaseError):
+    """SQLite can read the file, but it does not hold what was written."""
+
+
+def connect(
+    path: Path | None, schema: str, *, durable: bool, seconds: float = limits.LOCK_SECONDS
+) -> sqlite3.Connection:
     """Open a database in WAL mode and run its idempotent schema. With no path it lives in memory."""
     connection = sqlite3.connect(
-        path or ":memory:", timeout=limits.LOCK_SECONDS, isolation_level=None, check_same_thread=False
+        path or ":memory:", timeout=seconds, isolation_level=None, check_same_thread=False
     )
-    deadline = time.monotonic() + limits.LOCK_SECONDS
+    deadline = time.monotonic() + seconds
     while True:
         try:
             connection.execute("PRAGMA journal_mode=WAL")
@@ -29,12 +35,17 @@ def connect(path: Path | None, schema: str, *, durable: bool) -> sqlite3.Connect
             time.sleep(0.005)
 
 
-def is_busy(error: sqlite3.Error) -> bool:
+def is_busy(error: Exception) -> bool:
     return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
 
-def is_damaged(error: sqlite3.Error) -> bool:
-    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+def is_damaged(error: Exception) -> bool:
+    if isinstance(error, Damaged) or _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return True
+    # These two faults have no code of their own.
+    return isinstance(error, sqlite3.Error) and str(error).startswith(
+        ("Could not decode", "unsupported file")
+    )
 
 
 def identity(path: Path) -> int | None:
@@ -51,5 +62,5 @@ def remove(path: Path) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
-def _code(error: sqlite3.Error) -> int:
+def _code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -4,12 +4,12 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from . import limits
 from .cache import Cache, Parsed, Signature, digest, settled, signature
-from .errors import Unreadable
+from .errors import Refusal, Unreadable
 from .root import Location
 from .tree import Parser, Tree, is_below, name_of, parse, too_large
 from .watch import Watch
@@ -30,6 +30,8 @@ class DiskTree(Tree):
         self._listings: dict[str, dict[str, bool]] = {}
         self._contained: dict[str, bool] = {"": True}
         self._statuses: dict[str, os.stat_result | None] = {}
+        self._digests: dict[str, bytes] = {}
+        self._failed: set[str] = set()
 
     def raw(self, path: str) -> bytes | None:
         status = self._file(path)
@@ -43,7 +45,15 @@ class DiskTree(Tree):
         except FileNotFoundError:
             return None
         except OSError as error:
+            self._failed.add(path)
             raise Unreadable(path, 1, f"it cannot be read ({error.strerror})") from None
+
+    def require_unchanged(self, path: str, data: bytes | None) -> None:
+        """Refuse a write that was worked out from other bytes than those that it is about to replace."""
+        if path in self._digests and (data is None or digest(data) != self._digests[path]):
+            raise Refusal(
+                f"{path} was changed by another program during this write. Nothing was written; call again."
+            )
 
     def entries(self, folder: str) -> Mapping[str, bool]:
         if folder not in self._listings:
@@ -57,11 +67,8 @@ class DiskTree(Tree):
             self._listings[folder] = dict(sorted(found.items()))
         return self._listings[folder]
 
-    def walk(self, folder: str, suffix: str = "") -> Iterator[str]:
-        yield from self.files(folder, suffix)
-        for below in self.folders(folder):
-            if not os.path.islink(f"{self._root}/{below}"):  # A link could lead in a circle.
-                yield from self.walk(below, suffix)
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(f"{self._root}/{path}")
 
     def is_file(self, path: str) -> bool:
         try:
@@ -87,12 +94,14 @@ class DiskTree(Tree):
             return None
         known: Parsed | None = self.cache.get(key)
         if known and known.signature == signature(status):
+            self._digests.setdefault(path, known.digest)
             return known.value
         started, trusted = time.perf_counter(), settled(status)
         data = self.raw(path)
         if data is None:
             return None
         entry = self.recall(key, digest(data)) or parse(path, data, parser, conflicts_ok)
+        self._digests.setdefault(path, entry.digest)
         self.cache.put(key, entry._replace(signature=trusted), time.perf_counter() - started)
         return entry.value
 
@@ -122,6 +131,10 @@ class DiskTree(Tree):
                 self._statuses.pop(path, None)
                 status = self._status(path)
                 trusted, value = status and settled(status), self.parse_bytes(path, parser)
+                if path in self._failed or self.is_link(path) or (status and status.st_nlink > 1):
+                    # A read that failed may work next time, and a linked file can be edited out of earshot.
+                    trusted = None if path in self._failed else trusted
+                    watch.close()
                 if number not in copied:
                     groups[number] = dict(groups[number])
                     copied.add(number)
@@ -159,15 +172,20 @@ class DiskTree(Tree):
                 with os.scandir(f"{self._root}/{folder}") as listing:
                     entries = list(listing)
             except OSError:
+                watch.close()
                 continue
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    folders.append(f"{folder}/{entry.name}")
+                    folders += [f"{folder}/{entry.name}"] if entry.name[0] != "." else []
                 elif entry.name.endswith(suffix):
                     try:
-                        found[f"{folder}/{entry.name}"] = signature(entry.stat())
+                        status = entry.stat()
                     except OSError:
+                        watch.close()
                         continue
+                    found[f"{folder}/{entry.name}"] = signature(status)
+                    if entry.is_symlink() or status.st_nlink > 1:
+                        watch.close()
         return found
 
     def _file(self, path: str) -> os.stat_result | None:

@@ -73,7 +73,7 @@ class Draft(Tree):
             raise Refusal(f"{source} cannot be moved: {cause}. Sort that out by hand, then call again.")
         self.write_bytes(target, data)
         self.delete(source)
-        self._moved_from[target] = source
+        self._moved_from[target] = self._moved_from.pop(source, source)
 
     def make_folder(self, path: str) -> None:
         if not self.exists(path):
@@ -114,8 +114,12 @@ class Draft(Tree):
 
     def is_dir(self, path: str) -> bool:
         prefix = f"{path.rstrip('/')}/"
-        new = (*self._written, *(f"{folder}/" for folder in self.new_folders))
+        files = (written for written, data in self._written.items() if data is not None)
+        new = (*files, *(f"{folder}/" for folder in self.new_folders))
         return self.base.is_dir(path) or any(written.startswith(prefix) for written in new)
+
+    def is_link(self, path: str) -> bool:
+        return self.base.is_link(path)
 
     def size(self, path: str) -> int:
         return super().size(path) if path in self._written else self.base.size(path)
@@ -147,5 +151,6 @@ class Draft(Tree):
     def _set(self, path: str, data: bytes | None) -> None:
         if inside(self.location, path) != posixpath.normpath(path):
             raise Refusal(f"{path!r} is not a plain path inside the project, so it is not written.")
-        self.raw(path)
+        if path not in self._written:
+            self.base.require_unchanged(path, self.raw(path))
         self._written[path] = data

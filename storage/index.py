@@ -18,10 +18,10 @@ CREATE INDEX IF NOT EXISTS documents_by_group ON documents (name);
 CREATE VIRTUAL TABLE IF NOT EXISTS words
     USING fts5(title, body, kind, tokenize = 'porter unicode61 remove_diacritics 2');
 """
+# Ties go by contents: the order in which documents were added must not show in an answer.
 _SEARCH = """
-SELECT name, key FROM (
-    SELECT rowid, bm25(words, 3.0, 1.0, 0.0) AS score FROM words WHERE words MATCH ? ORDER BY score LIMIT ?
-) AS best JOIN documents ON documents.id = best.rowid ORDER BY score, key
+SELECT name, key FROM words CROSS JOIN documents ON documents.id = words.rowid
+WHERE words MATCH ? ORDER BY bm25(words, 3.0, 1.0, 0.0), key, name LIMIT ?
 """
 
 
@@ -40,19 +40,17 @@ class Index:
         self._identity: int | None = None
         self._connection: sqlite3.Connection | None = None
 
-    def search(
-        self, groups: Mapping[str, Group], complete: bool, query: str, limit: int
-    ) -> list[tuple[str, int]]:
-        """The group and key of the best matches of an FTS5 query. `complete` drops all other groups."""
+    def search(self, groups: Mapping[str, Group], query: str, limit: int) -> list[tuple[str, int]]:
+        """The group and key of the best matches of an FTS5 query."""
         try:
-            return self._search(self._open(), groups, complete, query, limit)
+            return self._search(self._open(), groups, query, limit)
         except (sqlite3.Error, OSError) as error:
             self.close()
             if self._path and isinstance(error, sqlite3.Error) and not database.is_busy(error):
                 with suppress(OSError):
                     database.remove(self._path)
             self._path, self._connection = None, database.connect(None, _SCHEMA, durable=False)
-            return self._search(self._connection, groups, complete, query, limit)
+            return self._search(self._connection, groups, query, limit)
 
     def close(self) -> None:
         if self._connection:
@@ -69,17 +67,12 @@ class Index:
         return self._connection
 
     def _search(
-        self,
-        connection: sqlite3.Connection,
-        groups: Mapping[str, Group],
-        complete: bool,
-        query: str,
-        limit: int,
+        self, connection: sqlite3.Connection, groups: Mapping[str, Group], query: str, limit: int
     ) -> list[tuple[str, int]]:
         def stale() -> list[str]:
             known: dict[str, str] = dict(connection.execute("SELECT name, digest FROM groups"))
             changed = [name for name, group in groups.items() if known.get(name) != group.digest]
-            return changed + [name for name in known if complete and name not in groups]
+            return changed + [name for name in known if name not in groups]
 
         with connection:
             connection.execute("BEGIN")

@@ -1,29 +1,29 @@
-"""Guarantee: a write lands whole, or not at all, or the next call completes it; it is durable once reported.
+"""Guarantee: a write lands whole or not at all, files and store together, and is durable once reported.
 
-New contents are staged and synced in the state folder. Publishing the journal is the point of no return:
-the store is then committed and the staged files renamed into place. A replay skips any file whose hash is
-no longer the one that the write started from. The caller holds the repository lock.
+New contents are staged and synced in the state folder, beside a note of the intent. The point of no return
+is the store's commit or, if the store does not change, the first rename. The next call undoes a write that
+was cut short before that point and completes one cut short after it, but for any file that has changed
+since. The caller holds the repository lock.
 """
 
-import errno
 import hashlib
 import json
 import os
-import stat
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import durable
 from .draft import FileChange
-from .errors import Refusal
+from .errors import Refusal, StoreDown
 from .root import Location
-from .store import Store, StoreChange
+from .store import Store
 from .tree import is_below
 
+LANDED = "landed"
+"""The store's kind for the token of each clone's last write to both files and store."""
 _VERSION = 1
-_RENAME_TRIES = 20
 StoreOf = Callable[[Path], tuple[Location | None, Store | None]]
 """The project and store at a root, if that is still a worktree of this repository."""
 
@@ -33,11 +33,29 @@ class _Step:
     target: str
     before: str | None
     after: str | None
+    staged: str
+
+    def was_taken(self) -> bool:
+        now = _hash_on_disk(self.target)
+        edited_since = self.after is not None and now != self.before and not os.path.exists(self.staged)
+        return now == self.after or edited_since
+
+    def is_due(self) -> bool:
+        return _hash_on_disk(self.target) == self.before and _hash_on_disk(self.staged) == self.after
+
+
+@dataclass(frozen=True)
+class _Intent:
+    steps: Sequence[_Step]
+    folders: Sequence[str]
+    """Those that the write creates, outermost first."""
+    token: str
+    """What the write leaves in the store; empty if it changes nothing there."""
 
 
 def is_pending(location: Location) -> bool:
     """Whether a write is under way, or was cut short."""
-    return os.path.exists(f"{location.state}/journal.json")
+    return os.path.exists(_in_journal(location, "intent.json"))
 
 
 def land(location: Location, changes: Sequence[FileChange], folders: Sequence[str], store: Store) -> None:
@@ -45,62 +63,50 @@ def land(location: Location, changes: Sequence[FileChange], folders: Sequence[st
     if not changes and not folders:
         store.commit()
         return
-    steps = [
-        _Step(os.path.realpath(location.root / c.path), _hash(c.before), _hash(c.after)) for c in changes
-    ]
-    made: list[Path] = []
+    intent = _plan(location, changes, folders, os.urandom(8).hex() if store.changes() else "")
     try:
-        _stage(location, changes, steps)
-        homes = [Path(step.target).parent for step in steps if step.after]
-        for folder in (*homes, *(location.root / name for name in folders)):
-            _make_folder(folder, made)
-        for change, step in zip(changes, steps, strict=True):
+        _stage(location, changes, intent)
+        for folder in intent.folders:
+            os.mkdir(folder)
+        for change, step in zip(changes, intent.steps, strict=True):
             _check(change.path, step)
-        _publish(location, steps, store.changes())
+        if intent.token:
+            store.put(LANDED, store.backend.clone, intent.token)
         store.commit()
-    except (OSError, Refusal) as error:
-        with suppress(OSError):
-            _clear(location)
-            for folder in reversed(made):
-                folder.rmdir()
-        if isinstance(error, OSError):
-            raise Refusal(f"Nothing was written: {_cause(error)}. Mend that, then call again.") from None
+    except StoreDown:
+        _remove_folders(intent)  # The commit may have got through: the next call asks the store.
         raise
+    except (OSError, Refusal) as error:
+        _undo(location, intent)
+        raise (error if isinstance(error, Refusal) else _nothing_written(error)) from None
     try:
-        _complete(location, list(enumerate(steps)))
+        _complete(location, intent, intent.steps)
     except OSError as error:
+        if not intent.token and not any(step.was_taken() for step in intent.steps):
+            _undo(location, intent)
+            raise _nothing_written(error) from None
         raise Refusal(
-            f"The write is saved but not all in place: {_cause(error)}. The next call completes it."
+            f"The write is saved but not all in place: {_cause(error)}. "
+            "Mend that; the next call completes the write, so do not repeat it."
         ) from None
 
 
 def recover(location: Location, store_of: StoreOf) -> None:
-    """Complete a write that was cut short. What was staged with no journal is left to the next write."""
-    try:
-        intent = json.loads((location.state / "journal.json").read_bytes())
-        steps = [_Step(*step) for step in intent["files"]]
-        changes = [StoreChange(*change) for change in intent["store"]]
-        version, root = intent["version"], Path(intent["root"])
-    except FileNotFoundError:
+    """Undo or complete a write that was cut short."""
+    if not is_pending(location):
         return
-    except (ValueError, KeyError, TypeError):
-        _clear(location)
-        return
-    if version > _VERSION:
-        raise Refusal("A newer Bearings left a write unfinished. Run that version once, or upgrade this one.")
-    origin, store = store_of(root)
-    if store is not None:
-        with store.transaction():
-            store.replay(changes)
-            store.commit()
     try:
-        own = [(n, step) for n, step in enumerate(steps) if origin and is_below(step.target, origin)]
-        due = [(n, step) for n, step in own if _hash_on_disk(step.target) == step.before]
+        intent, store = _read(location, store_of)
+        for step in intent.steps:
+            if os.path.lexists(durable.beside(step.target)):
+                os.unlink(durable.beside(step.target))
+        if not (any(step.was_taken() for step in intent.steps) or _was_committed(intent, store)):
+            _undo(location, intent)
+            return
+        due = [step for step in intent.steps if step.is_due()]
         # A move whose copy cannot be placed must not lose its source.
-        lost = {s.after for n, s in own if (n, s) not in due and _hash_on_disk(s.target) != s.after}
-        for _, step in own:
-            Path(_beside(step.target)).unlink(missing_ok=True)
-        _complete(location, [(n, s) for n, s in due if _can_replay(location, n, s, lost)])
+        lost = {s.after for s in intent.steps if s not in due and _hash_on_disk(s.target) != s.after}
+        _complete(location, intent, [step for step in due if step.after or step.before not in lost])
     except OSError as error:
         raise Refusal(
             f"An earlier write cannot be completed: {_cause(error)}. Mend that, then call again."
@@ -109,33 +115,75 @@ def recover(location: Location, store_of: StoreOf) -> None:
 
 def write_whole(path: Path, data: bytes) -> None:
     """Replace one file that needs no journal, keeping its permissions."""
-    target = os.path.realpath(path)
-    temporary = f"{_beside(target)}{os.getpid()}"
-    try:
-        Path(target).parent.mkdir(parents=True, exist_ok=True)
-        _write_synced(temporary, data, like=target)
-        _rename(temporary, target)
-        _sync_folder(os.path.dirname(target))
-    finally:
-        with suppress(OSError):
-            os.unlink(temporary)
+    durable.replace(path, data)
 
 
-def _can_replay(location: Location, number: int, step: _Step, lost: set[str | None]) -> bool:
-    if step.after is None:
-        return step.before not in lost
-    return _hash_on_disk(_staged(location, number)) == step.after
+def _plan(location: Location, changes: Sequence[FileChange], folders: Sequence[str], token: str) -> _Intent:
+    steps: list[_Step] = []
+    names: dict[str, str] = {}
+    for number, change in enumerate(changes):
+        path = location.root / change.path
+        # A write goes through a link; a deletion removes the link itself.
+        target = _real_place(path) if change.after is None else os.path.realpath(path)
+        if (other := names.setdefault(target, change.path)) != change.path:
+            raise Refusal(f"{other} and {change.path} are links to one file, but need different contents.")
+        steps.append(_Step(target, _hash(change.before), _hash(change.after), _in_journal(location, number)))
+    homes = {Path(step.target).parent for step in steps if step.after}
+    homes |= {Path(os.path.realpath(location.root / name)) for name in folders}
+    new = {one for home in homes if not os.path.isdir(home) for one in (home, *home.parents)}
+    return _Intent(steps, sorted(str(folder) for folder in new if not os.path.isdir(folder)), token)
 
 
-def _stage(location: Location, changes: Sequence[FileChange], steps: Sequence[_Step]) -> None:
-    (location.state / "staged").mkdir(exist_ok=True)
+def _stage(location: Location, changes: Sequence[FileChange], intent: _Intent) -> None:
+    with suppress(FileExistsError):
+        os.mkdir(_in_journal(location))
+        durable.sync_folder(str(location.state))
     _clear(location)
-    for number, (change, step) in enumerate(zip(changes, steps, strict=True)):
+    for change, step in zip(changes, intent.steps, strict=True):
         if change.after is not None:
             like = str(location.root / change.mode_from) if change.mode_from else step.target
-            _write_synced(_staged(location, number), change.after, like)
-    if len(steps) > 1:
-        _sync_folder(f"{location.state}/staged")
+            durable.write(step.staged, change.after, like)
+    # Relative paths still hold when the repository is moved, or mounted elsewhere.
+    root, is_own = location.root, location.state.is_relative_to(location.top)
+    note = {
+        "version": _VERSION,
+        "root": os.path.relpath(root, location.state) if is_own else str(root),
+        "files": [[os.path.relpath(step.target, root), step.before, step.after] for step in intent.steps],
+        "folders": [os.path.relpath(folder, root) for folder in intent.folders],
+        "token": intent.token,
+    }
+    # One rename is whole by itself. A note that is cut short does not parse, and so counts as none.
+    needed = len(intent.steps) > 1 or bool(intent.token or intent.folders)
+    durable.write(_in_journal(location, "intent.json"), json.dumps(note).encode(), sync=needed)
+    if needed:
+        durable.sync_folder(_in_journal(location))
+
+
+def _read(location: Location, store_of: StoreOf) -> tuple[_Intent, Store | None]:
+    """The pending intent, without whatever is no longer a place in its project."""
+    try:
+        note = json.loads(Path(_in_journal(location, "intent.json")).read_bytes())
+        if note["version"] > _VERSION:
+            raise Refusal("A newer Bearings left a write unfinished. Run that one once, or upgrade this one.")
+        origin, store = store_of((location.state / note["root"]).resolve())
+        if origin:
+            steps = (
+                _Step(_real_place(origin.root / path), before, after, _in_journal(location, number))
+                for number, (path, before, after) in enumerate(note["files"])
+            )
+            folders = (_real_place(origin.root / path) for path in note["folders"])
+            own = [step for step in steps if is_below(step.target, origin)]
+            return _Intent(own, [one for one in folders if is_below(one, origin)], note["token"]), store
+    except (ValueError, KeyError, TypeError):
+        pass
+    return _Intent((), (), ""), None
+
+
+def _was_committed(intent: _Intent, store: Store | None) -> bool:
+    if not intent.token or store is None:
+        return False
+    with store.transaction():
+        return store.get(LANDED, store.backend.clone) == intent.token
 
 
 def _check(path: str, step: _Step) -> None:
@@ -149,90 +197,52 @@ def _check(path: str, step: _Step) -> None:
             raise Refusal(f"{what} is read-only. Nothing was written; make it writable, then call again.")
 
 
-def _publish(location: Location, steps: Sequence[_Step], store: Sequence[StoreChange]) -> None:
-    files = [[step.target, step.before, step.after] for step in steps]
-    intent = {"version": _VERSION, "root": str(location.root), "files": files, "store": store}
-    # A journal that is cut short does not parse, and so counts as none.
-    _write_synced(f"{location.state}/journal.json", json.dumps(intent).encode())
-    if len(steps) > 1 or store:
-        _sync_folder(str(location.state))
+def _complete(location: Location, intent: _Intent, steps: Sequence[_Step]) -> None:
+    placed, deleted = [step for step in steps if step.after], [step for step in steps if not step.after]
+    for folder in {*intent.folders, *(os.path.dirname(step.target) for step in placed)}:
+        if not os.path.isdir(folder):
+            os.makedirs(folder)
+    for step in placed:
+        durable.place(step.staged, step.target)
+    # A move's copy is on the disk before its source goes.
+    _sync_folders([*intent.folders, *(step.target for step in intent.steps if step.after)])
+    for step in deleted:
+        os.unlink(step.target)
+    _sync_folders([step.target for step in deleted])
+    with suppress(OSError):  # All is in place, so a replay would find nothing to do.
+        _clear(location)
 
 
-def _complete(location: Location, steps: Sequence[tuple[int, _Step]]) -> None:
-    for number, step in sorted(steps, key=lambda numbered: numbered[1].after is None):
-        if step.after is None:
-            os.unlink(step.target)
-            continue
-        _make_folder(Path(step.target).parent, [])
-        try:
-            _rename(_staged(location, number), step.target)
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-            staged = _staged(location, number)
-            _write_synced(_beside(step.target), Path(staged).read_bytes(), like=staged)
-            _rename(_beside(step.target), step.target)
-    for folder in {os.path.dirname(step.target) for _, step in steps}:
-        _sync_folder(folder)
-    _clear(location)
+def _undo(location: Location, intent: _Intent) -> None:
+    _remove_folders(intent)
+    with suppress(OSError):
+        _clear(location)
+
+
+def _remove_folders(intent: _Intent) -> None:
+    for folder in reversed(intent.folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def _sync_folders(paths: Sequence[str]) -> None:
+    for folder in sorted({os.path.dirname(path) for path in paths}):
+        with suppress(FileNotFoundError):
+            durable.sync_folder(folder)
 
 
 def _clear(location: Location) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(f"{location.state}/journal.json")
-    with suppress(FileNotFoundError):
-        for name in os.listdir(f"{location.state}/staged"):
-            os.unlink(f"{location.state}/staged/{name}")
+    # The intent goes first: while it stands, a missing staged file counts as placed.
+    for name in sorted(os.listdir(_in_journal(location)), key=lambda name: name != "intent.json"):
+        os.unlink(_in_journal(location, name))
 
 
-def _staged(location: Location, number: int) -> str:
-    return f"{location.state}/staged/{number}"
+def _in_journal(location: Location, name: str | int = "") -> str:
+    return f"{location.state}/journal/{name}"
 
 
-def _beside(target: str) -> str:
-    folder, name = os.path.split(target)
-    return os.path.join(folder, f".{name[:200]}.bearings-tmp")
-
-
-def _write_synced(path: str, data: bytes, like: str = "") -> None:
-    with open(path, "wb") as file:
-        file.write(data)
-        file.flush()
-        with suppress(FileNotFoundError):
-            os.chmod(path, stat.S_IMODE(os.stat(like).st_mode))
-        os.fsync(file.fileno())
-
-
-def _rename(source: str, target: str) -> None:
-    # Windows refuses while another program, such as an indexer, has the target open.
-    for attempt in range(_RENAME_TRIES):
-        try:
-            return os.replace(source, target)
-        except PermissionError:
-            if attempt == _RENAME_TRIES - 1:
-                raise
-            time.sleep(0.005 * (attempt + 1))
-    return None
-
-
-def _make_folder(folder: Path, made: list[Path]) -> None:
-    if not folder.is_dir():
-        _make_folder(folder.parent, made)
-        folder.mkdir()
-        made.append(folder)
-        _sync_folder(str(folder.parent))
-
-
-def _sync_folder(folder: str) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno != errno.EINVAL:  # Some file systems cannot sync a folder.
-                raise
-        finally:
-            os.close(descriptor)
+def _real_place(path: Path) -> str:
+    return os.path.normpath(os.path.join(os.path.realpath(path.parent), path.name))
 
 
 def _hash(data: bytes | None) -> str | None:
@@ -244,7 +254,14 @@ def _hash_on_disk(path: str) -> str | None:
         return _hash(Path(path).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except IsADirectoryError:
+        return "a folder"
+
+
+def _nothing_written(error: OSError) -> Refusal:
+    return Refusal(f"Nothing was written: {_cause(error)}. Mend that, then call again.")
 
 
 def _cause(error: OSError) -> str:
-    return f"{error.strerror or error} ({error.filename})" if error.filename else str(error.strerror or error)
+    place = error.filename2 or error.filename
+    return f"{error.strerror or error} ({place})" if place else str(error.strerror or error)

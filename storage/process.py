@@ -8,15 +8,15 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 _KEPT_BYTES = 16_000
 _PRIVATE_VARIABLES = ("BEARINGS_STORE", "BEARINGS_TOKEN", "BEARINGS_ROOT")
-# Its input closes when this process ends, however that happens.
-_WATCHDOG = "import os, sys\nif not sys.stdin.read(): os.killpg(int(sys.argv[1]), 9)"
+# It reads a process group's id. Its input closes when this process ends, however that happens.
+_WATCHDOG = "import os, sys\nif group := sys.stdin.read(): os.killpg(int(group), 9)"
 
 _running: set["subprocess.Popen[bytes]"] = set()
 _stopping = threading.Event()
@@ -32,19 +32,18 @@ class Ran:
 
 
 def run(arguments: Sequence[str], folder: Path, seconds: float) -> Ran:
-    environment = {name: value for name, value in os.environ.items() if name not in _PRIVATE_VARIABLES}
     try:
-        with tempfile.TemporaryFile() as output:
+        with tempfile.TemporaryFile() as output, _watchdog() as watch:
             child = subprocess.Popen(
                 arguments,
                 cwd=folder,
-                env=environment,
+                env=_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
             )
-            timed_out = not _ends_within(child, seconds)
+            timed_out = not _ends_within(child, seconds, watch)
             output.seek(max(0, output.seek(0, os.SEEK_END) - _KEPT_BYTES))
             text = output.read().decode(errors="replace")
     except (OSError, ValueError) as error:
@@ -59,22 +58,39 @@ def stop_all() -> None:
         _end_group(child)
 
 
-def _ends_within(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
+@contextmanager
+def _watchdog() -> Generator[Callable[[int], object]]:
+    """Start it before the command, which then runs unwatched for no more than one write."""
+    if os.name != "posix":
+        yield lambda group: None
+        return
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _WATCHDOG],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watchdog:
+        try:
+            assert watchdog.stdin is not None
+            descriptor = watchdog.stdin.fileno()
+            yield lambda group: os.write(descriptor, b"%d" % group)
+        finally:
+            watchdog.kill()
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _PRIVATE_VARIABLES}
+
+
+def _ends_within(child: "subprocess.Popen[bytes]", seconds: float, watch: Callable[[int], object]) -> bool:
     late = threading.Event()
     timer = threading.Timer(seconds, lambda: (late.set(), _end_group(child)))
     timer.daemon = True
-    watchdog = None
     _running.add(child)
     try:
+        watch(child.pid)
         timer.start()
-        if os.name == "posix":
-            watchdog = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(child.pid)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
         if not _stopping.is_set():
             child.wait()
     finally:
@@ -82,9 +98,6 @@ def _ends_within(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
         _end_group(child)
         child.wait()
         _running.discard(child)
-        if watchdog:
-            watchdog.kill()
-            watchdog.communicate()
     return not late.is_set()
 
 

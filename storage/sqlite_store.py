@@ -19,6 +19,11 @@ CREATE TABLE IF NOT EXISTS entries (
 );
 CREATE INDEX IF NOT EXISTS entries_by_number ON entries (project, number);
 """
+_LAST = "SELECT coalesce(max(number), 0) FROM entries WHERE project = ?"
+_NEWS = """
+SELECT kind, key, value, number, value IS NULL OR json_valid(value) FROM entries
+WHERE project = ? AND number > ? ORDER BY number
+"""
 
 
 class SqliteBackend(Backend):
@@ -26,17 +31,19 @@ class SqliteBackend(Backend):
 
     def __init__(self, location: Location, clock: Callable[[], float] = time.time) -> None:
         self._path = location.state / "store.sqlite"
+        self._damaged = location.state / "store.sqlite.damaged"
         self._project = location.prefix
         self._clock = clock
         self._connection: sqlite3.Connection | None = None
         self._identity: int | None = None
         self._epoch = ""
+        self._reopened = False
         self._writing = False
 
     def fetch(self, epoch: str, after: int) -> News:
         try:
             return self._fetch(epoch, after)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             if self._writing or not database.is_damaged(error):
                 raise self._down(error) from None
             self.close()  # The next write, which holds the lock, sets it aside.
@@ -83,13 +90,14 @@ class SqliteBackend(Backend):
             self.close()
             return News("", 0, self._clock(), (), whole=bool(epoch))
         connection = self._connection if self._writing and self._connection else self._open()
-        whole = epoch != self._epoch
+        (last,) = connection.execute(_LAST, (self._project,)).fetchone()
+        # A store that was restored from a copy has the same epoch, but not the same past.
+        whole = epoch != self._epoch or self._reopened or last < after
         after = 0 if whole else after
-        query = (
-            "SELECT kind, key, value, number FROM entries WHERE project = ? AND number > ? ORDER BY number"
-        )
-        rows = connection.execute(query, (self._project, after)).fetchall()
-        number = rows[-1][3] if rows else after
+        rows = connection.execute(_NEWS, (self._project, after)).fetchall() if last > after else []
+        if not all(row[4] for row in rows):
+            raise database.Damaged("a value is not JSON")
+        number, self._reopened = rows[-1][3] if rows else after, False
         return News(self._epoch, number, self._clock(), [Row(*row[:3]) for row in rows], whole)
 
     def _begin(self) -> sqlite3.Connection:
@@ -106,7 +114,7 @@ class SqliteBackend(Backend):
 
     def _open(self) -> sqlite3.Connection:
         identity = database.identity(self._path)
-        if self._connection and identity == self._identity:
+        if self._connection and identity and identity == self._identity:
             return self._connection
         self.close()
         if identity is None:
@@ -117,22 +125,29 @@ class SqliteBackend(Backend):
             first = ("schema", str(SCHEMA_VERSION), "epoch", os.urandom(8).hex())
             connection.execute("INSERT OR IGNORE INTO meta VALUES (?, ?), (?, ?)", first)
             meta = dict(connection.execute("SELECT name, value FROM meta").fetchall())
+        if not (str(meta.get("schema")).isdecimal() and meta.get("epoch")):
+            raise database.Damaged("its schema or epoch is missing")
         if int(meta["schema"]) > SCHEMA_VERSION:
             self.close()
             raise StoreDown(
                 f"The store {self._path} has schema {meta['schema']}. Upgrade Bearings to use it."
             )
-        self._identity, self._epoch = database.identity(self._path), meta["epoch"]
+        self._identity, self._epoch, self._reopened = database.identity(self._path), meta["epoch"], True
         return connection
 
     def _set_aside(self) -> None:
         self.close()
         with suppress(OSError):
-            os.replace(self._path, f"{self._path}.damaged")
+            database.remove(self._damaged)
+            os.replace(self._path, self._damaged)
+            with suppress(FileNotFoundError):  # The latest commits are here.
+                os.replace(f"{self._path}-wal", f"{self._damaged}-wal")
             database.remove(self._path)
 
     def _down(self, error: Exception) -> StoreDown:
-        if isinstance(error, sqlite3.Error) and database.is_damaged(error):
+        if database.is_damaged(error):
             self._set_aside()
-            return StoreDown("The store was damaged and has been set aside. Nothing was written; call again.")
+            return StoreDown(
+                f"The store was damaged and is set aside as {self._damaged}. Nothing was written; call again."
+            )
         return StoreDown(f"The store {self._path} cannot be used: {error}. Mend that, then call again.")

@@ -70,7 +70,11 @@ class Tree(ABC):
         """The paths of the files at any depth, outside dot-folders."""
         yield from self.files(folder, suffix)
         for below in self.folders(folder):
-            yield from self.walk(below, suffix)
+            if not self.is_link(below):  # A link could lead in a circle.
+                yield from self.walk(below, suffix)
+
+    def is_link(self, path: str) -> bool:
+        return False
 
     def find(self, folder: str, *names: str) -> str | None:
         """The path of the first of these names that the folder holds, in any letter case."""

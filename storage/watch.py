@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 _LOCAL = {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
-# From inotify(7): modify, attrib, moved from and to, create, delete, delete self, move self.
-_CHANGES = 0x2 | 0x4 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
+# From inotify(7): modify, attrib, close after writing (all that a write to a memory map causes),
+# moved from and to, create, delete, delete self, move self.
+_CHANGES = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
 _IS_DIR = 0x40000000
 
 
@@ -21,7 +22,7 @@ class Watch:
     def __init__(self, root: Path, folder: str, enabled: bool) -> None:
         self._root = root
         self._folder = folder
-        self._enabled = enabled and sys.platform == "linux" and _is_local(root / folder)
+        self._enabled = enabled and sys.platform == "linux" and _is_local((root / folder).resolve())
         self._inotify: Any = None
         self._folders: dict[int, str] = {}
         self._inode = 0

@@ -1,0 +1,82 @@
+"""Guarantee: a file is replaced in one step, keeps its permissions, and is on the disk when that returns."""
+
+import errno
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_RENAME_TRIES = 20
+
+
+def write(path: str, data: bytes, like: str = "", *, sync: bool = True) -> None:
+    """Write a file that nobody reads yet, with the permissions and owner of `like` if that exists."""
+    with open(path, "wb") as file:
+        # Before the data, which may be private. Not every user or file system may set either.
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            wanted, own = os.stat(like), os.fstat(file.fileno())
+            if wanted.st_mode != own.st_mode:
+                os.chmod(path, stat.S_IMODE(wanted.st_mode))
+            if (wanted.st_uid, wanted.st_gid) != (own.st_uid, own.st_gid):
+                os.chown(path, wanted.st_uid if os.geteuid() == 0 else -1, wanted.st_gid)
+        file.write(data)
+        file.flush()
+        if sync:
+            os.fsync(file.fileno())
+
+
+def place(source: str, target: str) -> None:
+    """Rename a written file over its target. The caller syncs the target's folder."""
+    try:
+        _rename(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _replace_from(beside(target), target, Path(source).read_bytes(), like=source)
+        os.unlink(source)
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Replace or create one file, through a temporary one beside it."""
+    target = os.path.realpath(path)
+    Path(target).parent.mkdir(parents=True, exist_ok=True)
+    _replace_from(f"{beside(target)}{os.getpid()}", target, data, like=target)
+    sync_folder(os.path.dirname(target))
+
+
+def beside(target: str) -> str:
+    """The temporary name that `place` uses when the source is on another file system."""
+    folder, name = os.path.split(target)
+    return os.path.join(folder, f".{name[:50]}.bearings-tmp")
+
+
+def sync_folder(folder: str) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # Some file systems cannot sync a folder.
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def _replace_from(temporary: str, target: str, data: bytes, like: str) -> None:
+    try:
+        write(temporary, data, like)
+        _rename(temporary, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+
+
+def _rename(source: str, target: str) -> None:
+    # Windows refuses while another program, such as an indexer, has the target open.
+    for attempt in range(1, _RENAME_TRIES):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.005 * attempt)
+    return os.replace(source, target)
