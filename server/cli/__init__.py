@@ -13,6 +13,9 @@ _COMMANDS = {
     "init": "init",
     "status": "status",
     "check": "check",
+    "doctor": "doctor",
+    "hook": "hook",
+    "completion": "completion",
     "trust": "trust",
     "review": "review",
     "events": "events",
@@ -20,6 +23,13 @@ _COMMANDS = {
     "demo": "demo",
 }
 """Each command's name, and the module here that defines it under that name."""
+_GROUPS = {
+    "Set up": ("init", "doctor", "trust", "completion", "demo"),
+    "Look": ("status", "board", "recall", "check", "review"),
+    "Work, as an agent does": ("orient", "plan", "pick-next", "lock", "unlock", "update", "finish"),
+    "Remember": ("remember", "record-tried", "propose-learning", "review-learning", "events"),
+    "Keep in order": ("run-check", "maintain"),
+}
 
 
 class _Commands(click.Group):
@@ -35,6 +45,19 @@ class _Commands(click.Group):
 
         return command_for(cmd_name.replace("-", "_"))
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        commands = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        shown = {name: command for name, command in commands.items() if command and not command.hidden}
+        rest = [name for name in shown if not any(name in names for names in _GROUPS.values())]
+        width = max(map(len, shown))
+        for title, names in {**_GROUPS, "Run by clients and git": rest}.items():
+            room = formatter.width - width - 4
+            rows = [
+                (name.ljust(width), shown[name].get_short_help_str(room)) for name in names if name in shown
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -45,7 +68,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    cls=_Commands,
+    epilog="Start with `bearings init`. Every command takes --help.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION, prog_name="bearings")
 @click.option("--root", default="", metavar="FOLDER", help="The project, if not the one around this folder.")

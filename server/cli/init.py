@@ -1,23 +1,135 @@
 """`bearings init`."""
 
+import shutil
+from collections.abc import Iterator, Sequence
+
 import click
 
-from ...memory import upkeep
+from ...memory import trust, upkeep
+from ...memory.project import Project
+from ...storage.errors import Refusal
 from ...tools import maintain
-from .terminal import open_project, root_option
+from ..clients import configuring, detection
+from ..clients.catalog import NAMES, Client, clients
+from ..clients.configuring import ConfigFile, Setup
+from .terminal import confirm, is_interactive, open_project, root_option, say
 
 
-@click.command()
+@click.command(short_help="Set up clients, the test command and a layout.")
+@click.option(
+    "--client",
+    "names",
+    type=click.Choice(NAMES, case_sensitive=False),
+    multiple=True,
+    metavar="NAME",
+    help=f"Add the server, start hook and instructions for: {', '.join(NAMES)}. [repeatable]",
+)
+@click.option("--test-command", metavar="CMD", help="The command that runs the tests; this also approves it.")
 @click.option(
     "--layout", type=click.Choice(["default", "domain", "bank", "build"]), help="The files to set up."
 )
-@click.option("--test-command", metavar="CMD", help="The command that runs the tests; this also approves it.")
+@click.option("--merge-driver", is_flag=True, help="Have git merge memory files by their structure.")
+@click.option("--remove", is_flag=True, help="Undo --client or --merge-driver; alone, undo all of them.")
 @click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
+@click.option("--yes", "-y", is_flag=True, help="Consent to changing a client's file outside the project.")
 @root_option
-def init(layout: str | None, test_command: str | None, dry_run: bool, root: str) -> None:
-    """Set up a layout and the test command. Nothing that exists is overwritten."""
+def init(
+    names: tuple[str, ...],
+    test_command: str | None,
+    layout: str | None,
+    merge_driver: bool,
+    remove: bool,
+    dry_run: bool,
+    yes: bool,
+    root: str,
+) -> None:
+    """Set up clients, the test command and a layout. All that you had is kept, and nothing is committed.
+
+    In a terminal, with none of them named, it offers the clients and the test command that it detects.
+    """
+    if remove and (layout or test_command):
+        raise click.UsageError("--remove undoes --client and --merge-driver. Memory files stay.")
     project = open_project(root)
+    unnamed = not (names or test_command or layout or merge_driver)
+    if unnamed and remove:
+        names, merge_driver = NAMES, project.location.git_dir is not None
+    elif unnamed and is_interactive():
+        names, test_command = _offer(project)
+    if test_command or layout or not (names or merge_driver):
+        _set_up_files(project, layout or "", test_command or "", dry_run)
+    if merge_driver:
+        from ..merge_driver import install
+
+        say("\n".join(install(project, dry_run=dry_run, remove=remove)))
+    if chosen := [client for client in clients(project.location.root) if client.name in names]:
+        _set_up_clients(project, chosen, remove=remove, dry_run=dry_run, yes=yes)
+    elif unnamed:
+        say(f"To connect an agent, run `bearings init --client NAME` with one of: {', '.join(NAMES)}.")
+
+
+def _offer(project: Project) -> tuple[tuple[str, ...], str]:
+    location = project.location
+    found = [
+        one for one in detection.clients_in_use(location.root) if not configuring.is_set_up(location, one)
+    ]
+    names = tuple(client.name for client in found if confirm(f"Set up {client.title}?", default=True))
+    with project.reading() as view:
+        known = trust.test_command(view)
+    guess = "" if known.line or known.unapproved else detection.test_command(location.root)
+    if known.unapproved:
+        trust.ask_for(project, known)
+    return names, guess if guess and confirm(f"Let `{guess}` decide what is done?", default=True) else ""
+
+
+def _set_up_files(project: Project, layout: str, test_command: str, dry_run: bool) -> None:
     results = [upkeep.set_test_command(project, test_command, not dry_run)] if test_command else []
-    results.append(upkeep.maintain(project, "init", "", layout or "", not dry_run))
+    results.append(upkeep.maintain(project, "init", "", layout, not dry_run))
     for result in [result for result in results if result.summary] or results[-1:]:
-        click.echo(maintain.describe(result, "Run it again without --dry-run to do it."))
+        say(maintain.describe(result, "Run it again without --dry-run to do it."))
+
+
+def _set_up_clients(
+    project: Project, chosen: Sequence[Client], *, remove: bool, dry_run: bool, yes: bool
+) -> None:
+    setup = Setup(project.location, chosen, remove=remove)
+    faults, written = list(setup.faults), False
+    for file in setup.changes:
+        summary = f"{file.action} {file.path}: {'remove' if remove else 'add'} {' and '.join(file.parts)}"
+        try:
+            if dry_run:
+                say("\n".join([f"Would {summary}", "```diff", *_changed_lines(file), "```"]))
+                continue
+            if file.outside and not (yes or confirm(f"Outside the project, {summary}?")):
+                raise Refusal(f"{file.path} is outside the project. To consent, run this again with --yes.")
+            setup.write(file)
+            say(f"- {summary}")
+            written = True
+        except Refusal as refusal:
+            faults.append(str(refusal))
+    say("\n".join(setup.remarks))
+    if not setup.changes and not faults:
+        say("No client has anything to remove." if remove else "Already set up; no file was changed.")
+    if written and not remove:
+        say("\n".join(_next_steps(project, chosen)))
+    if faults:
+        raise Refusal("\n".join(f"Left untouched: {fault}" for fault in faults))
+
+
+def _changed_lines(file: ConfigFile) -> Iterator[str]:
+    """With no context, since a client's config holds other servers' keys."""
+    import difflib
+
+    from ...storage import secrets
+
+    before, after = ((text or "").splitlines() for text in (file.before, file.after))
+    lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+    return (secrets.redact(line) for line in lines if not line.startswith("@@"))
+
+
+def _next_steps(project: Project, chosen: Sequence[Client]) -> Iterator[str]:
+    yield "\n## Next"
+    if not shutil.which("bearings") and any(client.others for client in chosen):
+        yield f"- Clients look for `bearings` on PATH, and it is not there. {detection.NOT_ON_PATH}"
+    ready = (client for client in chosen if configuring.is_set_up(project.location, client))
+    yield from (f"- {client.title}: {client.first_start}." for client in ready)
+    yield "- `bearings doctor` checks the set-up."

@@ -2,19 +2,26 @@
 
 import click
 
-from ...memory import orientation
+from ...memory import browsing, orientation
 from ...storage import limits
 from ...tools import orient
 from ...tools.definition import Reply
-from .terminal import format_option, open_project, root_option, show
+from .completion import complete_ids
+from .terminal import format_option, is_terminal, open_project, root_option, show
 
 
-@click.command()
-@click.argument("scope", default="")
+@click.command(short_help="Show where the project stands.")
+@click.argument("scope", default="", shell_complete=complete_ids)
 @root_option
 @format_option
 def status(scope: str, root: str, form: str) -> None:
     """Show where the project stands, or the items whose ids start with SCOPE."""
     with open_project(root).reading() as view:
         overview = orientation.overview(view, scope=scope)
-    show(Reply(orient.describe(overview, limits.ORIENT_CHARS), overview), form)
+        tickets = browsing.tickets(view, scope) if form == "text" and is_terminal() else []
+    if tickets:
+        from . import display
+
+        display.status(overview, tickets, whole=bool(scope))
+    else:
+        show(Reply(orient.describe(overview, limits.ORIENT_CHARS), overview), form)

@@ -2,9 +2,10 @@
 
 import dataclasses
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import click
 
@@ -14,8 +15,39 @@ from ...memory.session import Session
 from ...storage.errors import Refusal
 from ...tools.arguments import BadArguments
 from ...tools.definition import Reply
+from ...tools.text import line
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Spinner:
+    """Long work's progress, on standard error if that is a terminal. It leaves no trace."""
+
+    def __init__(self) -> None:
+        self._shown: Progress | None = None
+
+    def advance(self, done: int, total: int, what: str) -> None:
+        if not is_terminal(error=True):
+            return
+        if self._shown is None:
+            from .display import spinner
+
+            self._shown = spinner()
+            self._shown.add_task("")
+            self._shown.start()
+        count = f" {done}/{total}" if total > 1 else ""
+        self._shown.update(self._shown.task_ids[0], description=line(what, 60) + count)
+
+    def stop(self) -> None:
+        if self._shown:
+            self._shown.stop()
+        self._shown = None
+
+
+_spinner = _Spinner()
 
 
 class Keyboard(Person):
@@ -24,6 +56,7 @@ class Keyboard(Person):
     def ask(self, question: Question) -> Answer | None:
         if not is_interactive():
             return None
+        _spinner.stop()
         click.echo(question.message, err=True)
         choice: str = click.prompt("Your decision", type=click.Choice(question.choices), err=True)
         texts = {name: click.prompt(name, default=text, err=True) for name, text in question.texts.items()}
@@ -34,6 +67,18 @@ def is_interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def is_terminal(*, error: bool = False) -> bool:
+    """Whether standard output, or standard error, can show colour and tables."""
+    stream = sys.stderr if error else sys.stdout
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def confirm(question: str, *, default: bool = False) -> bool:
+    """With nobody at the keyboard, the answer is no."""
+    _spinner.stop()
+    return is_interactive() and click.confirm(question, default, err=True)
+
+
 def root_option(command: F) -> F:
     return click.option("--root", default="", metavar="FOLDER", help="The project, if not the one here.")(
         command
@@ -41,10 +86,14 @@ def root_option(command: F) -> F:
 
 
 def format_option(command: F) -> F:
+    def remember(context: click.Context, parameter: click.Parameter, form: str) -> str:
+        context.meta["form"] = form
+        return form
+
     choices = click.Choice(["text", "json"])
-    return click.option("--format", "form", type=choices, default="text", help="json is for scripts.")(
-        command
-    )
+    return click.option(
+        "--format", "form", type=choices, default="text", callback=remember, help="json is for scripts."
+    )(command)
 
 
 def given_root(root: str = "") -> str:
@@ -56,24 +105,41 @@ def open_project(root: str = "", *, named: bool = False) -> Project:
     """The project of the running command. With `named`, the root outranks the worktree of a claim."""
     session = Session(given_root(root), serving=False)
     click.get_current_context().call_on_close(session.close)
-    return Project(session, session.locate(), named, Keyboard(), _progress)
+    click.get_current_context().call_on_close(_spinner.stop)
+    return Project(session, session.locate(), named, Keyboard(), _spinner.advance)
+
+
+def stop_progress() -> None:
+    _spinner.stop()
+
+
+def say(text: str, *, error: bool = False) -> None:
+    """Print some text, if there is any: in colour to a terminal, and as it is to a pipe."""
+    _spinner.stop()
+    if text and is_terminal(error=error):
+        from . import display
+
+        display.reply(text, error=error)
+    elif text:
+        click.echo(text, err=error)
 
 
 def show(reply: Reply, form: str = "text") -> NoReturn:
     """Print a reply, and exit as it says."""
     if form == "json":
+        _spinner.stop()
         click.echo(
             json.dumps(
                 {"ok": not reply.error, "text": reply.text, "data": plain(reply.data)}, ensure_ascii=False
             )
         )
     else:
-        _progress(0, 0, "")
-        click.echo(reply.text, err=reply.error)
+        say(reply.text, error=reply.error)
     raise click.exceptions.Exit(reply.exit_code or int(reply.error))
 
 
-def refuse(refusal: Refusal, form: str = "text") -> NoReturn:
+def refuse(refusal: Refusal, form: str = "") -> NoReturn:
+    form = form or click.get_current_context().meta.get("form", "text")
     show(Reply(str(refusal), error=True, exit_code=2 if isinstance(refusal, BadArguments) else 1), form)
 
 
@@ -86,9 +152,3 @@ def plain(value: object) -> object:
     if isinstance(value, list | tuple | set | frozenset):
         return [plain(one) for one in cast(Iterable[object], value)]
     return value if isinstance(value, str | int | float | None) else str(value)
-
-
-def _progress(done: int, total: int, what: str) -> None:
-    if sys.stderr.isatty():
-        count = f" {done}/{total}" if total > 1 else ""
-        click.echo(f"\r\x1b[K{what}{count}", nl=False, err=True)

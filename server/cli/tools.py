@@ -8,7 +8,27 @@ from ...storage.errors import Refusal
 from ...tools.arguments import Argument, BadArguments
 from ...tools.definition import Tool
 from ...tools.registry import TOOLS
+from .completion import complete_ids
 from .terminal import format_option, open_project, refuse, show
+
+_IDS = ("item", "id", "scope", "parent", "supersedes", "into")
+_SUMMARIES = {
+    "orient": "Show the goal, what is next and what already failed.",
+    "pick_next": "Claim the most urgent ready item.",
+    "lock": "Claim a named item.",
+    "unlock": "Give a claimed item back, with a hand-off note.",
+    "record_tried": "Record an attempt, or ask for earlier ones like it.",
+    "finish": "Run an item's tests and close it.",
+    "plan": "Create or extend a plan.",
+    "update": "Change an item's fields, or any record's status.",
+    "remember": "Store a fact, note, decision or idea.",
+    "recall": "Search the memory, or read one record.",
+    "propose_learning": "Propose a rule.",
+    "review_learning": "Decide on a proposed rule.",
+    "run_check": "Validate the memory, or run the tests.",
+    "maintain": "Migrate, compact, rebuild, map or forget.",
+}
+"""For the list of commands, which people read; a tool's description is written for a model."""
 
 
 def command_for(name: str) -> click.Command | None:
@@ -28,14 +48,26 @@ def command_for(name: str) -> click.Command | None:
         show(reply, form)
 
     params: list[click.Parameter] = [
-        click.Argument([f"{n}_"], required=False, metavar=f"[{n.upper()}]") for n in positional
+        _positional(argument) for name in positional for argument in tool.arguments if argument.name == name
     ]
     params += map(_option, tool.arguments)
-    summary = tool.description.partition(". ")[0].partition(": ")[0].rstrip(".") + "."
+    summary = _SUMMARIES.get(name) or tool.description.partition(". ")[0]
     command = click.Command(
         name.replace("_", "-"), callback=run, params=params, help=tool.description, short_help=summary
     )
     return format_option(command)
+
+
+def _positional(argument: Argument) -> click.Argument:
+    def choices(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+        return [choice for choice in argument.choices if choice.startswith(typed)]
+
+    return click.Argument(
+        [f"{argument.name}_"],
+        required=False,
+        metavar=f"[{argument.name.upper()}]",
+        shell_complete=complete_ids if argument.name in _IDS else choices,
+    )
 
 
 def _option(argument: Argument) -> click.Option:
@@ -49,7 +81,10 @@ def _option(argument: Argument) -> click.Option:
         )
     kind = click.Choice(argument.choices, case_sensitive=False) if argument.choices else argument.type
     return click.Option(
-        [flag, argument.name], type=kind, help=f"{about} [required]".strip() if argument.required else about
+        [flag, argument.name],
+        type=kind,
+        shell_complete=complete_ids if argument.name in _IDS else None,
+        help=f"{about} [required]".strip() if argument.required else about,
     )
 
 

@@ -1,0 +1,180 @@
+"""Putting Bearings into clients' files and taking it out again. Git's index and HEAD are never touched."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...storage import encoding, journal
+from ...storage.errors import Refusal
+from ...storage.root import Location
+from ...storage.tree import is_below
+from .additions import Addition
+from .catalog import Client, clients
+
+_LARGEST = 32 << 20
+
+
+@dataclass
+class ConfigFile:
+    """One file, as it is and as it is to be. None is a file that does not exist."""
+
+    path: str
+    target: Path
+    saved: bytes | None
+    before: str | None
+    after: str | None
+    parts: list[str] = field(default_factory=list[str])
+    """What goes in or out."""
+
+    @property
+    def outside(self) -> bool:
+        return os.path.isabs(self.path)
+
+    @property
+    def action(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "change"
+
+
+def read(location: Location, path: str) -> ConfigFile:
+    target = Path(os.path.realpath(location.root / path))
+    if not os.path.isabs(path) and not is_below(str(target), location):
+        raise Refusal(f"{path} is a link that leads out of the project. Edit it by hand.")
+    saved = _bytes(path, target)
+    text = None if saved is None else encoding.decode(path, saved)
+    return ConfigFile(path, target, saved, text, text)
+
+
+def find(location: Location, addition: Addition) -> object:
+    return addition.find(read(location, addition.path).before or "")
+
+
+def is_set_up(location: Location, client: Client) -> bool:
+    with suppress(Refusal):
+        return find(location, client.server) is not None
+    return False
+
+
+class Setup:
+    """The changes that adding or removing some clients takes. Nothing is written before `write`."""
+
+    def __init__(self, location: Location, chosen: Sequence[Client], *, remove: bool) -> None:
+        self.location = location
+        self.remarks: list[str] = []
+        self.faults: list[str] = []
+        """The files that are left untouched, and why."""
+        self._files: dict[Path, ConfigFile] = {}
+        self._leftovers = _Leftovers(location)
+        additions = [addition for client in chosen for addition in client.additions]
+        staying = [one for one in clients(location.root) if one not in chosen and is_set_up(location, one)]
+        needed = {os.path.realpath(location.root / a.path) for client in staying for a in client.additions}
+        for addition in reversed(additions) if remove else additions:
+            try:
+                file = read(location, addition.path)
+                file = self._files.setdefault(file.target, file)
+                if not remove:
+                    self._add(addition, file)
+                elif str(file.target) not in needed:
+                    self._remove(addition, file)
+            except Refusal as refusal:
+                self._files.pop(Path(os.path.realpath(location.root / addition.path)), None)
+                self.faults += [] if str(refusal) in self.faults else [str(refusal)]
+
+    @property
+    def changes(self) -> list[ConfigFile]:
+        return [file for file in self._files.values() if file.after != file.before]
+
+    def write(self, file: ConfigFile) -> None:
+        if _bytes(file.path, file.target) != file.saved:
+            raise Refusal(f"{file.path} has just been changed by something else. Run this again.")
+        try:
+            self._leftovers.save()
+            if file.after is not None:
+                journal.write_whole(file.target, encoding.encode(file.path, file.after, file.saved))
+                return
+            file.target.unlink()
+        except OSError as error:
+            raise Refusal(f"{file.path} could not be written: {error.strerror}.") from None
+        with suppress(OSError):
+            for folder in () if file.outside else Path(file.path).parents[:-1]:
+                (self.location.root / folder).rmdir()
+
+    def _add(self, addition: Addition, file: ConfigFile) -> None:
+        found = addition.find(file.after or "")
+        if found is None:
+            added = addition.add(file.after or "")
+            self._leftovers.note(addition, addition.remove(added), file.after)
+            file.after = added
+            file.parts.append(addition.what)
+        elif not addition.is_ours(found):
+            self.remarks.append(f"{addition.path} has a Bearings {addition.what} of your own, which is kept.")
+
+    def _remove(self, addition: Addition, file: ConfigFile) -> None:
+        found = addition.find(file.after or "")
+        if found is not None and addition.is_ours(found):
+            file.after = self._leftovers.restore(addition, addition.remove(file.after or ""))
+            file.parts.insert(0, addition.what)
+        elif found is not None:
+            self.remarks.append(
+                f"{addition.path} has a Bearings {addition.what} that init did not write. Remove it by hand."
+            )
+
+
+class _Leftovers:
+    """What a removal cannot tell from the file: that an empty object was there before, or no last newline.
+
+    Only that difference is kept, outside the work tree, so no copy is made of a config's secrets.
+    """
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._path = location.state / "clients.json"
+        self._kept: dict[str, tuple[int, int, str]] = {}
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            rows = json.loads(self._path.read_bytes()).items()
+            self._kept = {key: (int(start), int(end), str(text)) for key, (start, end, text) in rows}
+        self._saved = dict(self._kept)
+
+    def note(self, addition: Addition, removed: str | None, original: str | None) -> None:
+        key, left = self._key(addition, removed), removed or ""
+        self._kept.pop(key, None)
+        if original is not None and original != removed:
+            head = _shared(left, original)
+            tail = _shared(left[head:][::-1], original[head:][::-1])
+            self._kept[key] = head, len(left) - tail, original[head : len(original) - tail]
+
+    def restore(self, addition: Addition, removed: str | None) -> str | None:
+        if (kept := self._kept.get(self._key(addition, removed))) is None:
+            return removed
+        start, end, text = kept
+        return (removed or "")[:start] + text + (removed or "")[end:]
+
+    def save(self) -> None:
+        if self._kept != self._saved:
+            self._location.make_state()
+            journal.write_whole(self._path, json.dumps(self._kept).encode())
+            self._saved = dict(self._kept)
+
+    def _key(self, addition: Addition, removed: str | None) -> str:
+        place = os.path.realpath(self._location.root / addition.path)
+        return hashlib.sha256(json.dumps([place, addition.what, removed]).encode()).hexdigest()
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters two texts have in common at their start."""
+    shortest = min(len(one), len(other))
+    return next((at for at in range(shortest) if one[at] != other[at]), shortest)
+
+
+def _bytes(path: str, target: Path) -> bytes | None:
+    try:
+        if target.exists() and (not target.is_file() or target.stat().st_size > _LARGEST):
+            raise Refusal(f"{path} is not a plain file of at most {_LARGEST >> 20} MB. Move it away.")
+        return target.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,204 @@
+"""What `doctor` looks at. It changes nothing, and each fault comes with its fix."""
+
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, cast
+
+from ...layouts.model import Severity
+from ...memory import dependencies, trust
+from ...memory.project import Project
+from ...memory.view import View
+from ...storage import secrets
+from ...storage.errors import Refusal
+from ...storage.root import Location
+from .. import merge_driver
+from ..version import VERSION
+from . import configuring, detection, handshake
+from .catalog import WORKSPACE, Client, clients
+
+Approve = Callable[[str], bool]
+
+
+class State(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    topic: str
+    state: State
+    detail: str
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class _Launch:
+    command: tuple[str, ...]
+    variables: tuple[tuple[str, str], ...]
+    folder: str
+
+    def __str__(self) -> str:
+        settings = [f"{name}={value}" for name, value in self.variables]
+        line = shlex.join([*settings, *self.command]) + (f" (in {self.folder})" if self.folder else "")
+        return secrets.redact(line)
+
+
+def examine(project: Project, approve: Approve) -> Iterator[Verdict]:
+    """`approve` decides on a command that a file of the repository names and that init would not write."""
+    location = project.location
+    yield _root(location)
+    try:
+        with project.reading() as view:
+            verdicts = [*_layouts(view), _store(view), _tests(view)]
+    except Refusal as refusal:
+        verdicts = [Verdict("store", State.FAULT, "it cannot be opened", str(refusal))]
+    yield from verdicts
+    yield from _merge_driver(project)
+    launches: dict[_Launch, list[Client]] = {}
+    found = [verdict for client in clients(location.root) for verdict in _config(location, client, launches)]
+    yield from found or [_no_client(location)]
+    for launch, users in launches.items():
+        project.progress(0, 0, f"Starting {launch.command[0]}")
+        yield _handshake(location, launch, users, approve)
+
+
+def _root(location: Location) -> Verdict:
+    if location.git_dir:
+        return Verdict("root", State.OK, str(location.root))
+    detail = f"{location.root} is not under git, so there are no worktrees or history checks"
+    return Verdict("root", State.NOTE, detail, "Run `git init`.")
+
+
+def _layouts(view: View) -> Iterator[Verdict]:
+    catalog = view.catalog
+    names = ", ".join(dict.fromkeys(layout.name for layout in catalog.layouts.values()))
+    counts = f"{len(catalog.items)} item(s), {sum(1 for _ in catalog.records)} record(s)"
+    yield Verdict(
+        "layouts", State.OK, f"{names}: {counts}" if names else "none yet; the first write makes one"
+    )
+    errors = [f for f in (*catalog.problems, *dependencies.findings(catalog)) if f.severity is Severity.ERROR]
+    for error in errors[:5]:
+        yield Verdict("layouts", State.FAULT, f"{error.path}:{error.line}: {error.message}", error.mend)
+    if errors[5:]:
+        yield Verdict("layouts", State.FAULT, f"{len(errors) - 5} more errors", "Run `bearings check --all`.")
+
+
+def _store(view: View) -> Verdict:
+    if view.store_error:
+        fix = "Check BEARINGS_STORE if it is set, and that the state folder can be written."
+        return Verdict("store", State.FAULT, view.store_error, fix)
+    return Verdict("store", State.OK, f"{view.store.backend.describe()}: {len(view.claims)} claim(s)")
+
+
+def _tests(view: View) -> Verdict:
+    command, root = trust.test_command(view), view.location.root
+    if command.unapproved:
+        detail = f"{command.unapproved.path} proposes `{command.unapproved.line}`, which is not approved here"
+        return Verdict("tests", State.FAULT, detail, "Run `bearings trust`.")
+    if not command.line:
+        guess = shlex.quote(detection.test_command(root) or "CMD")
+        detail = "no test command, so finished work is unverified"
+        return Verdict("tests", State.NOTE, detail, f"Run `bearings init --test-command {guess}`.")
+    program = trust.arguments(command.line)[0]
+    if not shutil.which(root / program if "/" in program else program):
+        detail = f"`{command.line}` is approved, but {program} is not found"
+        return Verdict("tests", State.FAULT, detail, "Install it, or run `bearings init --test-command CMD`.")
+    return Verdict("tests", State.OK, f"`{command.line}` is approved")
+
+
+def _merge_driver(project: Project) -> Iterator[Verdict]:
+    """The driver is optional, so it is at fault only where the repository asks for it."""
+    if project.location.git_dir is None:
+        return
+    problem, fix = merge_driver.problem(project), "Run `bearings init --merge-driver`."
+    state = State.FAULT
+    with suppress(Refusal):
+        if "merge=bearings" not in (configuring.read(project.location, merge_driver.ATTRIBUTES).before or ""):
+            state = State.NOTE
+    if problem:
+        yield Verdict("merge driver", state, problem.removesuffix(fix).strip(), fix)
+    else:
+        yield Verdict("merge driver", State.OK, "installed")
+
+
+def _config(location: Location, client: Client, launches: dict[_Launch, list[Client]]) -> Iterator[Verdict]:
+    again = f"`bearings init --client {client.name}`"
+    try:
+        entry = configuring.find(location, client.server)
+        if entry is None:
+            return
+        missing = [one for one in client.others if configuring.find(location, one) is None]
+    except Refusal as refusal:
+        yield Verdict(client.name, State.FAULT, str(refusal), f"Then run {again}.")
+        return
+    path, fields = client.server.path, cast(dict[str, Any], entry if isinstance(entry, dict) else {})
+    if launch := _launch(location, fields):
+        launches.setdefault(launch, []).append(client)
+    elif fields.keys() & {"url", "httpUrl"}:
+        yield Verdict(
+            client.name, State.NOTE, f"{path} names a URL, which is not tried", "Try it in the client."
+        )
+    else:
+        detail = f"the entry in {path} needs a `command` and a list of `args`"
+        yield Verdict(client.name, State.FAULT, detail, f"Delete the entry, then run {again}.")
+        return
+    if fields.get("enabled") is False or fields.get("disabled") is True:
+        yield Verdict(
+            client.name, State.FAULT, f"the server is switched off in {path}", "Switch it on there."
+        )
+    elif missing:
+        detail = ", ".join(f"no {one.what} in {one.path}" for one in missing)
+        yield Verdict(client.name, State.NOTE, detail, f"Run {again}.")
+    else:
+        yield Verdict(client.name, State.OK, ", ".join(dict.fromkeys(one.path for one in client.additions)))
+
+
+def _no_client(location: Location) -> Verdict:
+    flags = " ".join(f"--client {client.name}" for client in detection.clients_in_use(location.root))
+    return Verdict(
+        "clients", State.NOTE, "none is set up here", f"Run `bearings init {flags or '--client NAME'}`."
+    )
+
+
+def _launch(location: Location, entry: dict[str, Any]) -> _Launch | None:
+    def filled(value: object) -> str:
+        return str(value).replace(WORKSPACE, str(location.root))
+
+    match {"args": [], "env": {}, **entry}:
+        case {"command": str(command), "args": list(), "env": dict()} if command:
+            variables = tuple((str(name), filled(value)) for name, value in entry.get("env", {}).items())
+            words = tuple(map(filled, [command, *entry.get("args", [])]))
+            return _Launch(words, variables, filled(entry.get("cwd", "")))
+        case _:
+            return None
+
+
+def _handshake(location: Location, launch: _Launch, users: list[Client], approve: Approve) -> Verdict:
+    def verdict(state: State, detail: str, fix: str = "") -> Verdict:
+        return Verdict("handshake", state, f"{', '.join(client.name for client in users)}: {detail}", fix)
+
+    first = users[0]
+    personal = configuring.read(location, first.server.path).outside
+    usual = launch == _launch(location, dict(first.server.entry))
+    if not (usual or personal or approve(f"{first.server.path} starts the server with: {launch}")):
+        fix = "If you trust that command, run `bearings doctor --yes`."
+        return verdict(State.NOTE, f"`{launch}` is not what init writes, so it was not run", fix)
+    if usual and not shutil.which(launch.command[0]):
+        return verdict(State.FAULT, "`bearings` is not on PATH", detection.NOT_ON_PATH)
+    renew = f"run `bearings init --client {first.name}` with --remove and then without"
+    fix = "Install Bearings again." if usual else f"Mend the entry in {first.server.path}"
+    fix += "" if usual else f", or {renew}." if personal else "."
+    try:
+        greeting = handshake.shake(launch.command, location.root / launch.folder, dict(launch.variables))
+    except Refusal as refusal:
+        return verdict(State.FAULT, f"`{launch}`: {secrets.redact(str(refusal))}", fix)
+    if (greeting.name, greeting.version) != ("bearings", VERSION):
+        detail = f"`{launch}` is {greeting.name} {greeting.version}, but this is bearings {VERSION}"
+        return verdict(State.NOTE, detail, fix)
+    return verdict(State.OK, f"`{launch}` gave {greeting.tools} tools in {greeting.seconds:.1f} s")
