@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 
-@click.command()
+@click.command(short_help="Watch scripted workers share a project.")
 @click.option(
     "--keep", type=click.Path(path_type=Path), metavar="FOLDER", help="Work in this new folder and keep it."
 )

@@ -24,7 +24,7 @@ class _Reviewer(Keyboard):
         return Answer("" if choice == "skip" else choice, texts)
 
 
-@click.command()
+@click.command(short_help="Decide on proposed and stale rules.")
 @click.option("--list", "only_list", is_flag=True, help="Show what awaits a decision, and ask nothing.")
 @format_option
 @root_option

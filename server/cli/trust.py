@@ -9,7 +9,7 @@ from ...tools.text import line
 from .terminal import is_interactive, open_project, root_option
 
 
-@click.command()
+@click.command(short_help="Approve the test command.")
 @click.argument("command", required=False)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask about each command.")
 @click.option("--list", "only_list", is_flag=True, help="Show the proposed commands and approve none.")
