@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 from contextlib import ExitStack
 
@@ -6,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
-from support import SAMPLES, Agent, Repo, Wire  # noqa: E402
+from databases import cluster, database, relay  # noqa: E402, F401
+from support import BEARINGS, SAMPLES, Agent, Repo, Wire  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -81,3 +83,19 @@ def servers():
 def form(request):
     """The `layout` argument for each form of feature file."""
     return request.param
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """A scratch home, and a PATH with `bearings` and the system's own programs. Gives the home."""
+    home = tmp_path / "home"
+    program = home / "bin" / "bearings"
+    program.parent.mkdir(parents=True)
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(BEARINGS)} "$@"\n', encoding="utf-8")
+    program.chmod(0o755)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join([str(program.parent), os.path.dirname(shutil.which("git")), os.defpath])
+    )
+    return home
