@@ -74,7 +74,7 @@ _schema_path = click.option(
 _output = click.option("--output", default=folders.DIGEST, show_default=True, help="The digest.")
 
 
-@click.group(cls=_Events)
+@click.group(cls=_Events, short_help="Add to, digest or verify the event log.")
 def events() -> None:
     """Add to the append-only event log, and build or verify its digest.
 
