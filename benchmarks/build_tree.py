@@ -6,7 +6,6 @@ python benchmarks/build_tree.py [--runs 15]
 import argparse
 import json
 import os
-import random
 import re
 import statistics
 import subprocess
@@ -16,21 +15,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from harness import BEARINGS, Prose, Server
+
 TICKETS, LANDED, ADRS, DEFERRALS, ENTRIES_PER_TICKET = 500, 460, 200, 1100, 3
-BEARINGS = [sys.executable, "-m", "bearings.server"]
 DAY, STAMP, HARNESS = "2025-01-06", "2025-01-06T09:00:00Z", "bench/none/manual"
-
-
-class Prose:
-    """Seeded text whose words are about as unevenly common as real ones."""
-
-    def __init__(self) -> None:
-        self._chance = random.Random(0)
-        syllables = [consonant + vowel for consonant in "bdfglmnprstv" for vowel in "aeiou"]
-        self._words = ["".join(self._chance.choices(syllables, k=3)) for _ in range(4000)]
-
-    def __call__(self, size: int) -> str:
-        return " ".join(self._words[int(4000 ** self._chance.random()) - 1] for _ in range(size // 7))
 
 
 def generate(root: Path) -> str:
@@ -104,31 +92,6 @@ def _ticket(n: int, prose: Prose) -> str:
     )
 
 
-class Server:
-    def __init__(self, root: Path) -> None:
-        self.process = subprocess.Popen(
-            [*BEARINGS, "serve"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        client = {"name": "benchmark", "version": "1"}
-        self._ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
-        self._send({"method": "notifications/initialized"})
-
-    def call(self, tool: str, **arguments: object) -> str:
-        result = self._ask("tools/call", name=tool, arguments=arguments)
-        text = result["content"][0]["text"]
-        if result.get("isError"):
-            raise SystemExit(f"{tool} was refused: {text}")
-        return text
-
-    def _ask(self, method: str, /, **params: object) -> dict:
-        self._send({"id": 1, "method": method, "params": params})
-        return json.loads(self.process.stdout.readline())["result"]
-
-    def _send(self, message: dict) -> None:
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.process.stdin.flush()
-
-
 def measure(root: Path, following: str, runs: int) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {}
 
@@ -143,8 +106,7 @@ def measure(root: Path, following: str, runs: int) -> dict[str, list[float]]:
             [*BEARINGS, *arguments], cwd=root, check=True, capture_output=True, text=True
         ).stdout
 
-    server = Server(root)
-    try:
+    with Server(root) as server:
         for _ in range(runs):
             reply = timed(
                 "orient, warm" if times else "orient, first in a server", lambda: server.call("orient")
@@ -163,8 +125,6 @@ def measure(root: Path, following: str, runs: int) -> dict[str, list[float]]:
             timed(name, lambda close=close: server.call("finish", **close))
         for _ in range(3):
             assert "no findings" in timed("run_check", lambda: server.call("run_check"))
-    finally:
-        server.process.communicate()
     for _ in range(3):
         timed("bearings orient, a new process", lambda: command("orient"))
         timed("bearings check, a new process", lambda: command("check"))

@@ -1,10 +1,9 @@
-import runpy
-
-from support import CHECKOUT, Repo
+from build_tree import generate
+from support import Repo
 
 
 def test_a_tree_of_real_size_is_summed_up_within_budget(tmp_path, connect):
-    following = runpy.run_path(str(CHECKOUT / "benchmarks/build_tree.py"))["generate"](tmp_path)
+    following = generate(tmp_path)
     repo = Repo(tmp_path)
     assert (
         len(repo.read("docs/build/LEDGER.md")) > 1_200_000 < 1.2 * len(repo.read("docs/tickets/DEFERRALS.md"))
