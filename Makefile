@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint clean
+.PHONY: clients demo faults test lint clean
 
 demo: $(VENV)/.run  ## Watch scripted workers share a project
 	$(BIN)/bearings demo
@@ -11,11 +11,23 @@ demo: $(VENV)/.run  ## Watch scripted workers share a project
 test: $(VENV)/.test  ## Run the tests
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
+faults: $(VENV)/.test  ## Every fault at every step of every write, and 1,000 SIGKILLs
+	BEARINGS_TEST_THOROUGH=1 $(BIN)/python -m pytest tests/faults -q -s $(ARGS)
+
 lint: $(VENV)/.lint  ## Style, types and import rules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright
 	$(BIN)/lint-imports
+
+clients: $(VENV)/.run build/clients/.installed  ## Try real agent clients, offline (Linux, npm)
+	unshare --map-root-user --net $(BIN)/python tests/interop/real_clients.py build/clients $(ARGS)
+
+build/clients/.installed: tests/interop/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock --loglevel=error
+	touch $@
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

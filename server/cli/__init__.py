@@ -20,6 +20,7 @@ _COMMANDS = {
     "review": "review",
     "events": "events",
     "serve": "serve",
+    "merge-driver": "merge_driver",
     "demo": "demo",
 }
 """Each command's name, and the module here that defines it under that name."""

@@ -150,7 +150,7 @@ class Hook(Addition):
         if text[chain[-1].opening] != "[":
             raise Unreadable(self.path, jsonc.line_of(text, chain[-1]), f'"{self.event}" must be a list')
         hooks = (one for one in chain[-1].children if re.search(r"bearings\S* hook\b", json.dumps(one.value)))
-        return next(([*chain, hook] for hook in hooks), [])
+        return [*chain, hook] if (hook := next(hooks, None)) else []
 
 
 class Instructions(Addition):

@@ -58,8 +58,9 @@ def examine(project: Project, approve: Approve) -> Iterator[Verdict]:
             verdicts = [*_layouts(view), _store(view), _tests(view)]
     except Refusal as refusal:
         verdicts = [Verdict("store", State.FAULT, "it cannot be opened", str(refusal))]
+    else:
+        verdicts += _merge_driver(project)
     yield from verdicts
-    yield from _merge_driver(project)
     launches: dict[_Launch, list[Client]] = {}
     found = [verdict for client in clients(location.root) for verdict in _config(location, client, launches)]
     yield from found or [_no_client(location)]
@@ -170,13 +171,11 @@ def _launch(location: Location, entry: dict[str, Any]) -> _Launch | None:
     def filled(value: object) -> str:
         return str(value).replace(WORKSPACE, str(location.root))
 
-    match {"args": [], "env": {}, **entry}:
-        case {"command": str(command), "args": list(), "env": dict()} if command:
-            variables = tuple((str(name), filled(value)) for name, value in entry.get("env", {}).items())
-            words = tuple(map(filled, [command, *entry.get("args", [])]))
-            return _Launch(words, variables, filled(entry.get("cwd", "")))
-        case _:
-            return None
+    command, words, variables = entry.get("command"), entry.get("args", ()), entry.get("env", {})
+    if not (command and type(command) is str and type(words) in (list, tuple) and type(variables) is dict):
+        return None
+    settings = tuple((name, filled(value)) for name, value in entry.get("env", {}).items())
+    return _Launch(tuple(map(filled, [command, *words])), settings, filled(entry.get("cwd", "")))
 
 
 def _handshake(location: Location, launch: _Launch, users: list[Client], approve: Approve) -> Verdict:

@@ -1,0 +1,64 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from bearings.server.clients.catalog import clients
+
+from support import BEARINGS
+
+pytestmark = pytest.mark.usefixtures("installed")
+FACT = "The staging queue drops messages over 256 KB"
+
+
+def start(folder, client, **variables):
+    """Run a hook as its client does: through a shell, with an input that stays open."""
+    hook = next(one for one in clients(folder) if one.name == client).others[0].entry
+    assert "matcher" not in hook  # So that it also runs after a compaction.
+    command, (reading, writing) = hook.get("hooks", [hook])[0]["command"], os.pipe()
+    with open(reading) as held_open, open(writing, "w"):
+        done = subprocess.run(
+            command, shell=True, cwd=folder, env=os.environ | variables, stdin=held_open, capture_output=True
+        )
+    assert done.returncode == 0
+    return done.stdout.decode()
+
+
+def test_each_client_gets_the_orientation_in_its_own_form(repo, connect):
+    connect(repo).call("remember", text=FACT)
+    text = start(repo.path, "codex").removesuffix("\n")
+    assert text.endswith(connect(repo).call("orient")) and FACT in text
+    assert json.loads(start(repo.path, "cursor")) == {"additional_context": text}
+    for client in ("claude-code", "gemini", "vscode"):
+        output = {"hookEventName": "SessionStart", "additionalContext": text}
+        assert json.loads(start(repo.path, client)) == {"hookSpecificOutput": output}
+
+
+def test_it_is_silent_with_no_project_or_no_bearings(repo, installed):
+    assert start(installed, "claude-code") == "{}\n"
+    assert start(repo.path, "cursor", PATH=str(installed)) == "{}\n"
+
+
+def test_trouble_is_told_to_the_agent(repo):
+    repo.write(".memory-bank/bearings.toml", "[broken")
+    assert "bearings.toml:1" in start(repo.path, "codex")
+    assert "BEARINGS_STORE" in start(repo.path, "codex", BEARINGS_STORE="nonsense")
+
+
+def test_it_gives_up_on_a_read_that_hangs(repo):
+    os.mkfifo(repo.path / ".git/commondir")
+    script = "from bearings.server.cli import hook, main; hook._SECONDS = 0.3; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "hook", "codex"], cwd=repo.path, capture_output=True, timeout=60
+    )
+    assert done.returncode == 0 and b"Call `orient`" in done.stdout
+
+
+def test_it_imports_nothing_slow(repo, connect):
+    connect(repo).call("plan", title="Auth", items=[{"name": "Log in"}])
+    command = [sys.executable, "-X", "importtime", *BEARINGS[1:], "hook", "claude-code"]
+    done = subprocess.run(command, cwd=repo.path, capture_output=True, encoding="utf-8")
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "Log in" in done.stdout and "click" in imported
+    assert not imported & {"mcp", "pydantic", "rich", "filelock"}

@@ -1,0 +1,144 @@
+import json
+import os
+import sys
+
+import pytest
+from bearings.server.clients import detection
+from bearings.server.clients.catalog import NAMES, clients
+
+pytestmark = pytest.mark.usefixtures("installed")
+IN_PROJECT = [word for name in NAMES[:-1] for word in ("--client", name)]
+THEIRS = {
+    ".mcp.json": '{"mcpServers":{"other":{"command":"o"}}}',
+    ".claude/settings.json": '{\n\t"hooks": {\n\t\t"SessionStart": [\n\t\t\t{"hooks": []}\n\t\t]\n\t}\n}\n',
+    ".gemini/settings.json": '\ufeff{\r\n  // Me\r\n  "mcpServers": { },\r\n  "hooks": {}, /* é */\r\n}\r\n',
+    ".vscode/mcp.json": "// Nothing yet",
+    ".cursor/mcp.json": "{}",
+    ".cursor/hooks.json": '{"version": 1, "hooks": {}}\n',
+    ".codex/config.toml": "model = 'x' # Mine",
+    "CLAUDE.md": "# Mine\r\n\r\nBe brief.",
+    "GEMINI.md": "",
+}
+
+
+def init(repo, *arguments, code=0):
+    done = repo.cli("init", *arguments)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_every_client_is_set_up_once_with_no_path_of_this_machine(repo):
+    init(repo, *IN_PROJECT)
+    files = repo.files()
+    for client in clients(repo.path)[:-1]:
+        assert all(one.find(repo.read(one.path)) for one in client.additions)
+    for path, data in files.items():
+        assert str(repo.path.parent).encode() not in data and sys.prefix.encode() not in data
+        assert not path.endswith(".json") or json.loads(data)
+    assert "Already set up" in init(repo, *IN_PROJECT)
+    assert repo.files() == files
+    init(repo, "--remove")
+    assert os.listdir(repo.path) == [".git"]
+
+
+def test_what_people_had_and_their_index_head_and_hooks_are_untouched(repo):
+    for path, text in THEIRS.items():
+        repo.write(path, text)
+    repo.commit()
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\nmine\n")
+    repo.write("staged.txt", "Somebody's work")
+    repo.git("add", "staged.txt")
+    (repo.path / ".mcp.json").chmod(0o600)
+
+    def git_state():
+        hooks = {file.name: file.read_bytes() for file in (repo.path / ".git/hooks").iterdir()}
+        return repo.git("rev-parse", "HEAD"), (repo.path / ".git/index").read_bytes(), hooks
+
+    files, state = repo.files(), git_state()
+    assert '+    "bearings": {' in init(repo, *IN_PROJECT, "--merge-driver", "--dry-run")
+    for reading in (["status"], ["doctor"], ["hook", "codex"]):
+        repo.cli(*reading)
+    assert repo.files() == files
+    init(repo, *IN_PROJECT, "--merge-driver")
+    for path, text in THEIRS.items():
+        rest = iter(repo.read(path))
+        assert "bearings" in repo.read(path) and all(character in rest for character in text), path
+    assert "\n" not in repo.read(".gemini/settings.json").replace("\r\n", "")
+    assert (repo.path / ".mcp.json").stat().st_mode & 0o777 == 0o600
+    assert git_state() == state
+    init(repo, "--remove")
+    assert (repo.files(), git_state()) == (files, state)
+
+
+def test_removal_keeps_later_edits_and_what_another_client_needs(repo):
+    init(repo, "--client", "cursor", "--client", "codex")
+    config = json.loads(repo.read(".cursor/mcp.json"))
+    config["mcpServers"]["later"] = {"command": "x"}
+    repo.write(".cursor/mcp.json", json.dumps(config, indent=4))
+    init(repo, "--client", "cursor", "--remove")
+    assert repo.read(".cursor/mcp.json") == json.dumps({"mcpServers": {"later": {"command": "x"}}}, indent=4)
+    assert repo.read("AGENTS.md").count("bearings:start") == 1
+
+
+def test_an_entry_of_ones_own_is_neither_replaced_nor_removed(repo):
+    repo.write(".mcp.json", mine := '{"mcpServers": {"bearings": {"command": "uv", "args": ["run"]}}}')
+    assert "of your own, which is kept" in init(repo, "--client", "claude-code")
+    assert "Remove it by hand" in init(repo, "--remove")
+    assert repo.files() == {".mcp.json": mine.encode()}
+
+
+def test_a_config_that_does_not_parse_is_named_and_the_rest_is_done(repo):
+    broken = {".gemini/settings.json": b'{\n"a": }', ".codex/config.toml": b"[oops", "CLAUDE.md": b"\xff"}
+    for path, data in broken.items():
+        repo.write(path, data)
+    said = init(repo, *IN_PROJECT, code=1)
+    assert "Left untouched: .gemini/settings.json:2: it is not valid JSON" in said
+    assert all(said.count(path) == 1 and repo.files()[path] == data for path, data in broken.items())
+    assert "bearings" in repo.read(".cursor/mcp.json")
+
+
+def test_links_are_kept_and_never_followed_out_of_the_project(repo, installed):
+    repo.write("AGENTS.md", "Mine\n")
+    (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repo.path / ".cursor").symlink_to(installed)
+    assert ".cursor/mcp.json is a link that leads out" in init(repo, *IN_PROJECT, "--yes", code=1)
+    assert os.listdir(installed) == ["bin"]
+    assert (repo.path / "CLAUDE.md").is_symlink() and repo.read("AGENTS.md").count("bearings:start") == 1
+
+
+def test_no_new_claude_file_hides_the_agents_file(repo):
+    repo.write("AGENTS.md", "Mine\n")
+    init(repo, "--client", "claude-code")
+    assert "CLAUDE.md" not in repo.files() and "orient" in repo.read("AGENTS.md")
+
+
+def test_a_file_outside_the_project_needs_consent_and_serves_several_projects(repo, installed):
+    assert "--yes" in init(repo, "--client", "claude-desktop", code=1)
+    assert os.listdir(installed) == ["bin"]
+    other = repo.worktree("other")
+    for project in (repo, other):
+        init(project, "--client", "claude-desktop", "--yes")
+    [config] = installed.rglob("claude_desktop_config.json")
+    assert "ok    handshake: claude-desktop" in repo.cli("doctor").stdout
+    init(repo, "--remove", "--yes")
+    assert [one["args"][-1] for one in json.loads(config.read_bytes())["mcpServers"].values()] == [
+        str(other.path)
+    ]
+    assert not repo.files()
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"pyproject.toml": "[tool.pytest.ini_options]", "Makefile": "test:\n"}, "pytest -q"),
+        ({"tests/test_a.py": "", "uv.lock": ""}, "uv run pytest -q"),
+        ({"package.json": '{"scripts": {"test": "vitest run"}}'}, "npm test --"),
+        ({"package.json": '{"scripts": {"test": "echo no test && exit 1"}}'}, ""),
+        ({"go.mod": ""}, "go test ./..."),
+        ({"Makefile": "all:\ntest: all\n"}, "make test"),
+    ],
+)
+def test_the_test_command_is_guessed_from_the_files(repo, files, command):
+    for path, text in files.items():
+        repo.write(path, text)
+    assert detection.test_command(repo.path) == command
