@@ -18,9 +18,8 @@ def run(folder: Path, *arguments: str, stdin: bytes = b"", accept: tuple[int, ..
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
     command = ["git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", *arguments]
     # Hooks get GIT_DIR with no work tree, which would make git take any folder for the top.
-    inherited = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
+    withheld = ("GIT_DIR", "GIT_WORK_TREE", "BEARINGS_STORE", "BEARINGS_TOKEN")
+    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     try:
         done = subprocess.run(
             command, cwd=folder, input=stdin, capture_output=True, env=inherited | quiet, timeout=120

@@ -36,8 +36,10 @@ class News:
 class Backend(ABC):
     """One project's rows. Every method raises `StoreDown` when the database cannot be reached."""
 
-    clone = ""
-    """Names this clone in a store that several clones share; empty in one that they do not."""
+    @property
+    def clone(self) -> str:
+        """Names this clone in a store that several clones share; empty in one that they do not."""
+        return ""
 
     @abstractmethod
     def fetch(self, epoch: str, after: int) -> News:
@@ -101,6 +103,10 @@ class Store:
     def version(self, kind: str) -> int:
         """A number that changes whenever a value of this kind does."""
         return self._versions.get(kind, 0)
+
+    def revision(self) -> int:
+        """A number that changes whenever any value does."""
+        return sum(self._versions.values())
 
     def put(self, kind: str, key: str, value: Value) -> None:
         """Set a JSON value within a transaction; None deletes it."""
