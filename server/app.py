@@ -12,14 +12,16 @@ from mcp import MCPError, types
 from mcp.server import Server
 
 from ..memory.project import Project
-from ..memory.session import Session
+from ..memory.session import CLIENT_HANDLES, Session
 from ..resources import addresses, prompts
 from ..resources.views import RESOURCES
 from ..storage import root
 from ..storage.errors import Refusal
 from ..tools.definition import Reply, Tool, within_limit
 from ..tools.registry import TOOLS
-from .asking import Client, Context
+from .asking import Client, Context, connection_of
+from .changes import Watcher
+from .notifications import Notifications, NotifyingServer
 from .version import VERSION
 
 T = TypeVar("T")
@@ -31,10 +33,16 @@ _log = logging.getLogger("bearings")
 
 
 class App:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, shared: bool = False) -> None:
         self.session = session
+        self._shared = shared
+        """Several clients use this process, and one must not speak for another's claim."""
         self._folders: list[str] | None = None
-        self.server: Server[Any] = Server(
+        notifications = Notifications(
+            Watcher(lambda named: Project(session, self.locate(named), bool(named))),
+            lambda context: self._browse(context, lambda project: [project]),
+        )
+        self.server: Server[Any] = NotifyingServer(
             "bearings",
             version=VERSION,
             instructions=prompts.instructions(),
@@ -43,6 +51,9 @@ class App:
             on_list_resources=self._list_resources,
             on_list_resource_templates=self._list_templates,
             on_read_resource=self._read_resource,
+            on_subscribe_resource=notifications.subscribe,
+            on_unsubscribe_resource=notifications.unsubscribe,
+            on_subscriptions_listen=notifications.listen,
             on_list_prompts=self._list_prompts,
             on_get_prompt=self._get_prompt,
             on_completion=self._complete,
@@ -69,6 +80,8 @@ class App:
                 anyio.from_thread.run(context.session.report_progress, done, total or None, what)
 
         def in_thread() -> T:
+            if self._shared:
+                CLIENT_HANDLES.set(connection_of(context).state.setdefault("handles", set[str]()))
             if self._folders is None and not self.session.root:
                 self._folders = client.folders()
             return work(Project(self.session, self.locate(named), bool(named), client, progress))

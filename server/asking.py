@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
+from mcp.server.connection import Connection
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..memory.person import Answer, Person, Question
@@ -104,6 +105,12 @@ class Client(Person):
         except (MCPError, ValueError):
             return {}
         return result.model_dump(mode="json")
+
+
+def connection_of(context: Context) -> Connection:
+    """What lasts from a client's handshake to its leaving; since 2026-07-28, for one request."""
+    # The SDK gives low-level handlers no public way to it.
+    return context.session._connection  # pyright: ignore[reportPrivateUsage]
 
 
 def _earlier_answers(state: str | None) -> dict[str, Any]:

@@ -1,0 +1,75 @@
+"""Noticing that the memory changed, whoever changed it. Nothing here speaks MCP."""
+
+import hashlib
+import re
+import threading
+import time
+from collections.abc import Callable, Container, Iterable
+
+from ..memory.project import Project
+from ..memory.view import View
+from ..resources import addresses
+from ..storage import git, root
+from ..storage.errors import Refusal
+
+LISTING = ""
+"""Stands for the list of resources among the URIs of a `Watcher`."""
+
+_RECHECK_SECONDS = 30
+_AGE = re.compile(r"active (just now|\d+ \w+ ago)")
+
+
+def signal(view: View) -> object:
+    """A cheap value that compares unequal once records, items, claims, branches or worktrees have changed."""
+    lapsed = [item for item, claim in view.claims.items() if claim.lapsed(view.store.now)]
+    branches = view.place, git.branch_tips(view.location), root.worktrees(view.location)
+    return view.catalog.parts, view.store.revision(), view.store_error, lapsed, branches
+
+
+class Watcher:
+    """Tells which of some resources read differently than when it last looked."""
+
+    def __init__(self, project_at: Callable[[str], Project]) -> None:
+        self._project_at = project_at
+        self._lock = threading.Lock()
+        self._seen: dict[str, tuple[object, bytes]] = {}
+
+    def start(self, uris: Iterable[str], anew: Container[str]) -> None:
+        """Note how resources read now. Those that are being watched keep their note, unless in `anew`."""
+        with self._lock:
+            self._look([uri for uri in uris if uri in anew or uri not in self._seen])
+
+    def changed(self, wanted: Container[str]) -> list[str]:
+        """The resources that changed. Those that nobody wants any more are forgotten."""
+        with self._lock:
+            before = {uri: seen for uri, seen in self._seen.items() if uri in wanted}
+            self._seen = dict(before)
+            self._look(before)
+            return [uri for uri, (_, digest) in before.items() if self._seen[uri][1] != digest]
+
+    def _look(self, uris: Iterable[str]) -> None:
+        signals: dict[str, object] = {}
+        for uri in uris:
+            try:
+                state = self._signal(uri, signals)
+                if state is None or uri not in self._seen or self._seen[uri][0] != state:
+                    self._seen[uri] = state, hashlib.sha256(ascii(self._read(uri)).encode()).digest()
+            except Refusal:
+                self._seen[uri] = None, b""
+
+    def _signal(self, uri: str, signals: dict[str, object]) -> object:
+        """None for files, which can change in ways that no layout reads."""
+        if uri == LISTING or (address := addresses.parse(uri)).resource.stem == "file/":
+            return None
+        if address.root not in signals:
+            with self._project_at(address.root).reading() as view:
+                # A view also depends on cited source files, which are too many to watch closely.
+                signals[address.root] = signal(view), time.monotonic() // _RECHECK_SECONDS
+        return signals[address.root]
+
+    def _read(self, uri: str) -> object:
+        if uri == LISTING:
+            return addresses.file_uris(self._project_at(""))
+        address = addresses.parse(uri)
+        text = address.read(self._project_at(address.root))
+        return text if address.resource.stem == "file/" else _AGE.sub("active", text)
