@@ -43,6 +43,10 @@ class Layout(ABC):
     def paths(self, tree: Tree) -> Sequence[str]:
         """The files and folders that are this layout's memory, and so are browsable and are not code."""
 
+    def line_of(self, tree: Tree, record: Record) -> int:
+        """Where a record stands, for a layout that works that out only when the record is shown."""
+        return record.line
+
 
 class HasItems(Layout):
     @abstractmethod
@@ -100,12 +104,14 @@ class HasChecks(Layout):
     def check_rules(self) -> Sequence[CheckRule]:
         """The rules, for the documentation."""
 
+
+class HasGuard(Layout):
+    @abstractmethod
     def guard(self, draft: Draft, check: Check) -> Sequence[Finding]:
         """The errors that a draft would add to `draft.base`, beyond those that `read` reports.
 
         It is asked under the lock on each write to the layout's paths, so it must be quick.
         """
-        return ()
 
 
 class HasUpkeep(Layout):

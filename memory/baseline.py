@@ -35,7 +35,7 @@ def verify(project: Project) -> Tested:
     """Run the baseline, and make each regressed item failing."""
     with project.reading() as view:
         command = trust.test_command(view)
-        if not view.catalog.items or not (command.line or command.unapproved):
+        if not (command.line or command.unapproved) or not view.catalog.items:
             return Tested()
         named = [item for item in view.catalog.items.values() if item.test_file]
         passing = [item for item in named if item.status is Status.PASSING]

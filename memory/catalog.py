@@ -1,8 +1,9 @@
 """Everything that the layouts read from one tree, with look-ups by id."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from typing import TypeVar
 
 from ..layouts.model import Finding, Item, Kind, Part, Plan, Record, Status
@@ -12,6 +13,7 @@ from ..storage.errors import Refusal
 from ..storage.tree import Tree
 
 T = TypeVar("T")
+when: Callable[[Record], str] = attrgetter("at")
 
 
 class Records:
@@ -54,9 +56,11 @@ class Catalog:
     @cached_property
     def items(self) -> Mapping[str, Item]:
         """All items in file order. It stays the same object while no item changes."""
-        lists = [part.items for part in self.parts if part.items]
+        parts = [part for part in self.parts if part.items]
         marks = in_order(record for part in self.records.parts for record in part.amendments if record.marks)
-        return self.tree.derived("items", (*lists, *marks), lambda: _marked(lists, marks))
+        return self.tree.derived(
+            "items", (*(part.items for part in parts), *marks), lambda: _marked(parts, marks)
+        )
 
     @cached_property
     def plans(self) -> Mapping[str, Plan]:
@@ -92,6 +96,12 @@ class Catalog:
 
         return next(filter(holds, self.parts), None)
 
+    def located(self, record: Record) -> Record:
+        """The record with the line that it stands on, for a reply that shows it."""
+        part = self.part_of(record) if record.line == 1 else None
+        line = self.layouts[part].line_of(self.tree, record) if part else record.line
+        return record if line == record.line else replace(record, line=line)
+
     def layout_of(self, entity: Item | Plan | Record, protocol: type[T]) -> T:
         part = self.part_of(entity)
         if part is None:
@@ -104,7 +114,7 @@ class Catalog:
     def unknown(self, what: str, name: str, known: Iterable[str]) -> Refusal:
         near = nearest(name, known)
         hint = f"Nearest: {', '.join(near)}." if near else "Call orient or recall to see what there is."
-        skipped = [f"{p.path}:{p.line}" for p in self.problems if p.rule == "UNREADABLE"][:3]
+        skipped = [f"{p.path}:{p.line} ({p.message})" for p in self.problems if p.rule == "UNREADABLE"][:3]
         broken = f" It may be in a file that cannot be read: {', '.join(skipped)}." if skipped else ""
         return Refusal(f"No {what} has the id {name[:120]!r}. {hint}{broken}")
 
@@ -133,7 +143,7 @@ def nearest(name: str, known: Iterable[str]) -> list[str]:
 
 def in_order(records: Iterable[Record]) -> list[Record]:
     """Oldest first; records of one moment stay in file order."""
-    return sorted(records, key=lambda record: record.at.rstrip("Z"))
+    return sorted(records, key=when)
 
 
 def layout_named(name: str) -> Layout:
@@ -152,8 +162,10 @@ def is_under(path: str, places: Iterable[str]) -> bool:
     return any(path == place or path.startswith(f"{place.rstrip('/')}/") for place in places)
 
 
-def _marked(lists: Sequence[Sequence[Item]], marks: Sequence[Record]) -> dict[str, Item]:
-    items = {item.id: item for items in lists for item in items}
+def _marked(parts: Sequence[Part], marks: Sequence[Record]) -> dict[str, Item]:
+    items: dict[str, Item] = {}
+    for part in parts:
+        items.update(part.items_by_id)
     for id, status in {mark.item: mark.marks for mark in marks}.items():
         item = items.get(id)
         if item and status and item.status in (Status.UNTESTED, Status.FAILING):

@@ -1,12 +1,12 @@
 """Where the project stands, for an agent with no context."""
 
-import heapq
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
-from ..layouts.model import Item, Kind, Outline, Plan, Record, Severity, Status
+from ..layouts.model import Item, Kind, Outline, Part, Plan, Record, Severity, Status
 from ..storage.errors import Refusal
 from ..storage.tree import inside
 from . import dependencies, learning, obstacles, search, trust
@@ -67,17 +67,11 @@ def overview(view: View, task: str = "", files: Sequence[str] = (), scope: str =
     if not (nothing and nothing.reasons):
         queue.require_scope()
     paths = [_relative(view, file) for file in files]
-    failed = _on_branch(view, queue, Kind.ATTEMPT)
-    failed = [attempt for attempt in failed if attempt.status != "worked"]
-    handoffs = _on_branch(view, queue, Kind.HANDOFF, Kind.PROGRESS)
-    shown = {record.id for record in (*failed[:_SHOWN], *handoffs[:1])}
+    failed = _on_branch(queue, (Kind.ATTEMPT,), _SHOWN)
+    handoffs = _on_branch(queue, (Kind.HANDOFF, Kind.PROGRESS), 1)
+    shown = {seen.record.id for seen in (*failed.shown, *handoffs.shown)}
     related = [record for record in search.related(view, task, paths, most=8) if record.id not in shown][:5]
-    known = (
-        []
-        if task or files
-        else view.records.current(view.records.of_kind(Kind.FACT, Kind.DECISION, Kind.NOTE))
-    )
-    owed = view.records.current(record for record in view.records.of_kind(Kind.DEFERRAL) if record.open)
+    known = () if task or files else (Kind.FACT, Kind.DECISION, Kind.NOTE)
     return Overview(
         project=view.location.root.name,
         root=str(view.location.root),
@@ -85,7 +79,7 @@ def overview(view: View, task: str = "", files: Sequence[str] = (), scope: str =
         layouts=tuple(dict.fromkeys(layout.name for layout in catalog.layouts.values())),
         plans=_plans(queue, ready),
         counts=queue.counts,
-        unverified=sum(item.unverified and queue.covers(id) for id, item in queue.items.items()),
+        unverified=queue.unverified,
         ready=ready,
         ready_count=queue.count_ready(),
         nothing_ready=nothing,
@@ -95,14 +89,12 @@ def overview(view: View, task: str = "", files: Sequence[str] = (), scope: str =
         now=view.store.now,
         blocks=() if nothing else _blocks(queue),
         outlines=tuple(outline for part in catalog.parts for outline in part.outlines if outline.lines),
-        handoff=view.seen(handoffs[0]) if handoffs else None,
-        failed=_some(view, failed, _SHOWN),
-        deferrals=_some(view, owed[::-1], 5),
+        handoff=next(iter(handoffs.shown), None),
+        failed=failed,
+        deferrals=_newest(view, (Kind.DEFERRAL,), 5, lambda record: record.open),
         rules=tuple(learning.rules_for(view, task, paths, ())),
         related=tuple(map(view.seen, related)),
-        recent=Some(
-            tuple(map(view.seen, heapq.nlargest(5, reversed(known), lambda r: r.at.rstrip("Z")))), len(known)
-        ),
+        recent=_newest(view, known, 5),
         health=tuple(health(view)),
     )
 
@@ -122,23 +114,47 @@ def health(view: View) -> list[str]:
     return lines + learning.health(view)
 
 
-def _on_branch(view: View, queue: Queue, *kinds: Kind) -> list[Record]:
-    """Newest first: this branch's records, and those of work that is still open or belongs to no branch."""
+def _on_branch(queue: Queue, kinds: Sequence[Kind], most: int) -> Some:
+    """The newest of this branch, or of what is claimed here, leaving out finished work and what worked."""
+    view, branch = queue.view, queue.view.place.branch
+    items, is_open = queue.items, queue.open_ids
+    claimed = sorted(id for id, claim in view.claims.items() if view.is_here(claim.place))
 
     def bears(record: Record) -> bool:
-        item = queue.items.get(record.item)
-        if item and (item.status is Status.PASSING or not queue.covers(item.id)):
-            return False
-        if record.branch in ("", view.place.branch):
-            return True
-        return record.item in view.claims and view.is_here(view.claims[record.item].place)
+        here = record.branch in ("", branch) or record.item in claimed
+        return here and record.status != "worked" and (record.item in is_open or record.item not in items)
 
-    return view.records.current(in_order(filter(bears, view.records.of_kind(*kinds)))[::-1])
+    return _newest(view, kinds, most, bears, (is_open, branch, *claimed))
+
+
+def _newest(
+    view: View,
+    kinds: Sequence[Kind],
+    most: int,
+    wanted: Callable[[Record], bool] = lambda record: True,
+    depends_on: Sequence[object] = (),
+) -> Some:
+    """Each part's share is remembered, so a write costs one part. `wanted` varies only by `depends_on`."""
+    replaced = view.records.successors
+
+    def share(part: Part) -> tuple[list[Record], int]:
+        records = [r for kind in kinds for r in part.records_by_kind.get(kind, ()) if wanted(r)]
+        records = in_order(view.records.current(records) if replaced else records)
+        return records[-most:], len(records)
+
+    inputs = (ascii(replaced), *depends_on)
+    shares = [
+        view.tree.derived(f"newest {kinds[0]} {part.key}", (part, *inputs), partial(share, part))
+        for part in view.records.parts
+        if any(kind in part.records_by_kind for kind in kinds)
+    ]
+    newest = in_order(record for records, _ in shares for record in records)[: -most - 1 : -1]
+    return Some(tuple(map(view.seen, newest)), sum(count for _, count in shares))
 
 
 def _plans(queue: Queue, ready: Sequence[Item]) -> tuple[PlanProgress, ...]:
     def count() -> tuple[Counter[str], Counter[str]]:
-        items = [item for id, item in queue.items.items() if queue.covers(id)]
+        items = queue.in_scope
         return Counter(i.plan for i in items), Counter(i.plan for i in items if i.status is Status.PASSING)
 
     total, passing = queue.view.tree.derived("plan counts", (queue.items, queue.scope), count)
@@ -159,10 +175,6 @@ def _blocks(queue: Queue) -> tuple[str, ...]:
         f"{item.id} is held by another tool: {queue.outside_claim(item)}." for item in queue.outside_claims()
     ]
     return tuple(lines)
-
-
-def _some(view: View, records: Sequence[Record], most: int) -> Some:
-    return Some(tuple(map(view.seen, records[:most])), len(records))
 
 
 def _relative(view: View, file: str) -> str:

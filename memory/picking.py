@@ -1,28 +1,40 @@
 """Which items can start now, in what order, and why the others cannot."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import attrgetter
 
 from ..layouts.model import Item, Status
 from . import completions, leases
 from .completions import Completion
 from .view import View
 
-OPEN = (Status.UNTESTED, Status.FAILING, Status.IN_PROGRESS)
-
 
 @dataclass(frozen=True)
 class _Sorted:
     """What follows from the files alone."""
 
+    items: Collection[Item]
     counts: Counter[Status]
     startable: list[Item]
     on_hold: list[Item]
     waiting: list[Item]
     blocked: list[Item]
+
+    @cached_property
+    def startable_ids(self) -> frozenset[str]:
+        return frozenset(item.id for item in self.startable)
+
+    @cached_property
+    def open_ids(self) -> frozenset[str]:
+        return self.startable_ids.union(item.id for item in (*self.on_hold, *self.waiting, *self.blocked))
+
+    @cached_property
+    def unverified(self) -> int:
+        return sum(item.unverified for item in self.items)
 
 
 class Queue:
@@ -37,6 +49,18 @@ class Queue:
     @property
     def total(self) -> int:
         return self._sorted.counts.total()
+
+    @property
+    def in_scope(self) -> Collection[Item]:
+        return self._sorted.items
+
+    @property
+    def open_ids(self) -> frozenset[str]:
+        return self._sorted.open_ids
+
+    @property
+    def unverified(self) -> int:
+        return self._sorted.unverified
 
     @property
     def blocked(self) -> list[Item]:
@@ -87,9 +111,7 @@ class Queue:
 
     def count_ready(self) -> int:
         taken = {*self.live_claims, *self.finished_elsewhere, *(item.id for item in self.outside_claims())}
-        startable = self._sorted.startable
-        ids = self.view.tree.derived("startable", (startable,), lambda: {item.id for item in startable})
-        return len(ids) - len(taken & ids)
+        return len(self._sorted.startable) - len(taken & self._sorted.startable_ids)
 
     def outside_claims(self) -> list[Item]:
         if not self._sorted.counts[Status.IN_PROGRESS]:
@@ -119,15 +141,16 @@ class Queue:
 
 def _sort(items: Mapping[str, Item], scope: str) -> _Sorted:
     chosen = [item for id, item in items.items() if _in_scope(id, scope, items)] if scope else items.values()
-    passing = {id for id, item in items.items() if item.status is Status.PASSING}
-    found = _Sorted(Counter(item.status for item in chosen), [], [], [], [])
+    done, stuck, failing = Status.PASSING, Status.BLOCKED, Status.FAILING  # Enum look-ups are slow in a loop.
+    passing = {id for id, item in items.items() if item.status is done}
+    found = _Sorted(chosen, Counter(map(attrgetter("status"), chosen)), [], [], [], [])
     for item in chosen:
-        if item.status is Status.BLOCKED:
+        if item.status is stuck:
             found.blocked.append(item)
-        elif item.status is not Status.PASSING:
+        elif item.status is not done:
             met = passing.issuperset(item.depends_on)
             (found.waiting if not met else found.on_hold if item.hold else found.startable).append(item)
-    found.startable.sort(key=lambda item: (item.status is not Status.FAILING, item.priority))
+    found.startable.sort(key=lambda item: (item.status is not failing, item.priority))
     return found
 
 

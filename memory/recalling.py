@@ -8,6 +8,7 @@ from ..layouts.model import Item, Kind, Plan, Record
 from ..storage.errors import Refusal
 from . import search, words
 from .briefing import Dossier, dossier
+from .catalog import when
 from .picking import Queue
 from .project import Project
 from .view import Seen, View
@@ -63,12 +64,10 @@ def find(project: Project, query: str, kind: str, limit: int, cursor: str) -> Hi
             found = [*view.catalog.items.values()][: end + 1]
         else:
             records = view.records.of_kind(Kind(kind)) if kind else list(view.records)
-            found = heapq.nlargest(
-                end + 1, view.records.current(reversed(records)), lambda r: r.at.rstrip("Z")
-            )
+            found = heapq.nlargest(end + 1, view.records.current(reversed(records)), when)
         wanted = words.stems(query)
         hits = (
-            Hit(view.seen(one), _snippet(one.text, wanted))
+            Hit(view.seen(view.catalog.located(one)), _snippet(one.text, wanted))
             if isinstance(one, Record)
             else Hit(view.catalog.items.get(one.id, one), _snippet(one.description, wanted))
             for one in found[start:end]
@@ -90,7 +89,7 @@ def whole(view: View, id: str) -> Whole | WholeItem | WholePlan:
     ) and found.id not in trail:
         trail.append(found.id)
         found = successor
-    return Whole(view.seen(found), tuple(trail))
+    return Whole(view.seen(view.catalog.located(found)), tuple(trail))
 
 
 def whole_item(view: View, item: Item) -> WholeItem:

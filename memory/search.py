@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..layouts.model import Item, Kind, Record
-from ..storage.index import Group
+from ..storage.index import Group, Query
 from . import words
 from .view import View
 
@@ -28,10 +28,10 @@ def search(view: View, query: str, kinds: Collection[str], limit: int) -> list[E
     every, some = words.query_terms(query), words.loose_terms(query)
     if not every:
         return []
-    found = _matches(view, " AND ".join(every), kinds, limit)
+    found = _matches(view, Query(every, True, kinds), limit)
     if len(found) < limit and len(some) > 1:
         known = {entity.id for entity in found}
-        found += [one for one in _matches(view, " OR ".join(some), kinds, limit) if one.id not in known]
+        found += [one for one in _matches(view, Query(some, False, kinds), limit) if one.id not in known]
     return found[:limit]
 
 
@@ -62,13 +62,13 @@ def related(
         titled = len(wanted) <= 3 and bool(wanted & words.stems(record.title)) and len(own) < 60
         return shared / len(wanted) if shared and (shared >= needed or titled) else 0.0
 
-    found = (one for one in _matches(view, " OR ".join(terms), kinds, 24) if isinstance(one, Record))
+    found = (one for one in _matches(view, Query(terms, False, kinds), 16) if isinstance(one, Record))
     scored = [(strength(record), record) for record in found if not skip or record.item != skip]
     return [record for score, record in sorted(scored, key=lambda pair: -pair[0]) if score][:most]
 
 
-def _matches(view: View, expression: str, kinds: Collection[str], limit: int) -> list[Entity]:
-    with_items = not kinds or ITEM in kinds
+def _matches(view: View, query: Query, limit: int) -> list[Entity]:
+    with_items = not query.kinds or ITEM in query.kinds
     sources: dict[str, Sequence[Entity]] = {f"records {p.key}": p.records for p in view.records.parts}
     if with_items:
         sources |= {f"items {part.key}": part.items for part in view.catalog.parts if part.items}
@@ -78,7 +78,6 @@ def _matches(view: View, expression: str, kinds: Collection[str], limit: int) ->
             known[name] = _index(source, known[name].keys if name in known else {})
     for name in [name for name in known if with_items and name not in sources]:
         del known[name]
-    query = f"{{title body}}: ({expression})" + (f" AND kind: ({' OR '.join(kinds)})" if kinds else "")
     groups = {name.encode(errors="replace").decode(): known[name].group for name in sources}
     superseded = view.records.successors
     # Every document in an index bears on the ranks, so one that served both would answer by its history.

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ..layouts.checking import added_errors
 from ..layouts.model import Finding, Item
-from ..layouts.protocols import Fit, HasChecks, HasRecords
+from ..layouts.protocols import Fit, HasGuard, HasRecords
 from ..layouts.registry import LAYOUTS
 from ..layouts.requests import Check, Entry, Write
 from ..storage import journal, root
@@ -97,7 +97,7 @@ class Transaction(View):
 
     def _added_errors(self, after: Catalog) -> list[Finding]:
         errors = added_errors(self.catalog.problems, after.problems)
-        for layout in (layout for layout in LAYOUTS if isinstance(layout, HasChecks)):
+        for layout in (layout for layout in LAYOUTS if isinstance(layout, HasGuard)):
             places = layout.paths(self.draft)
             if any(is_under(change.path, places) for change in self.changes):
                 errors += layout.guard(self.draft, Check("tree", self.now))

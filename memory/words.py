@@ -52,7 +52,7 @@ def loose_terms(text: str, most: int = 32) -> list[str]:
     return list(dict.fromkeys([*query_terms(text, most), *query_terms(apart, most)]))[:most]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def stems(text: str) -> frozenset[str]:
     """The telling words of a text, without their endings."""
     spaced = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", _fold(text[:4000]))
@@ -60,6 +60,7 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in _WORD.findall(apart.lower()) if word not in STOP_WORDS)
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     bare = _ENGLISH_ENDING.sub("", word) if word.isascii() else _RUSSIAN_ENDING.sub("", word)
     return bare[:-1] if len(bare) > 3 and bare[-1] == bare[-2] and not bare.isdigit() else bare

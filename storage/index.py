@@ -4,8 +4,9 @@ Processes in one worktree share it. Documents come in groups, so that an unchang
 """
 
 import sqlite3
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,16 +14,18 @@ from . import database
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS groups (name TEXT PRIMARY KEY, digest TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, name TEXT, key INTEGER, kind TEXT);
 CREATE INDEX IF NOT EXISTS documents_by_group ON documents (name);
 CREATE VIRTUAL TABLE IF NOT EXISTS words
-    USING fts5(title, body, kind, tokenize = 'porter unicode61 remove_diacritics 2');
+    USING fts5(title, body, tokenize = 'porter unicode61 remove_diacritics 2');
 """
 # Ties go by contents: the order in which documents were added must not show in an answer.
 _SEARCH = """
 SELECT name, key FROM words CROSS JOIN documents ON documents.id = words.rowid
-WHERE words MATCH ? ORDER BY bm25(words, 3.0, 1.0, 0.0), key, name LIMIT ?
+WHERE words MATCH ?1 AND (?2 = '' OR instr(?2, kind)) ORDER BY bm25(words, 3.0, 1.0), key, name LIMIT ?3
 """
+_COUNT = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
+_MOST_RANKED = 600
 
 
 class Group(NamedTuple):
@@ -33,6 +36,14 @@ class Group(NamedTuple):
     """The title, body and kind of the document with a key."""
 
 
+class Query(NamedTuple):
+    terms: Sequence[str]
+    """FTS5 expressions."""
+    every: bool = True
+    """Whether a match needs all of the terms, or any."""
+    kinds: Collection[str] = ()
+
+
 class Index:
     def __init__(self, place: Callable[[], Path | None]) -> None:
         self._place = place
@@ -40,13 +51,13 @@ class Index:
         self._identity: int | None = None
         self._connection: sqlite3.Connection | None = None
 
-    def search(self, groups: Mapping[str, Group], query: str, limit: int) -> list[tuple[str, int]]:
-        """The group and key of the best matches of an FTS5 query."""
+    def search(self, groups: Mapping[str, Group], query: Query, limit: int) -> list[tuple[str, int]]:
+        """The group and key of the best matches of a query."""
         try:
             return self._search(self._open(), groups, query, limit)
-        except (sqlite3.Error, OSError) as error:
+        except database.FAILURES as error:
             self.close()
-            if self._path and isinstance(error, sqlite3.Error) and not database.is_busy(error):
+            if self._path and not database.is_busy(error):
                 with suppress(OSError):
                     database.remove(self._path)
             self._path, self._connection = None, database.connect(None, _SCHEMA, durable=False)
@@ -67,7 +78,7 @@ class Index:
         return self._connection
 
     def _search(
-        self, connection: sqlite3.Connection, groups: Mapping[str, Group], query: str, limit: int
+        self, connection: sqlite3.Connection, groups: Mapping[str, Group], query: Query, limit: int
     ) -> list[tuple[str, int]]:
         def stale() -> list[str]:
             known: dict[str, str] = dict(connection.execute("SELECT name, digest FROM groups"))
@@ -81,7 +92,18 @@ class Index:
                 connection.execute("BEGIN IMMEDIATE")
                 for name in stale():
                     _update(connection, name, groups.get(name))
-            return connection.execute(_SEARCH, (query, limit)).fetchall()
+            match = (
+                " AND ".join(query.terms) if query.every else " OR ".join(_telling(connection, query.terms))
+            )
+            return connection.execute(_SEARCH, (match, " ".join(query.kinds), limit)).fetchall()
+
+
+def _telling(connection: sqlite3.Connection, terms: Sequence[str]) -> Sequence[str]:
+    """The rarest terms. Ranking all that has a common word would take long and change little at the top."""
+    counts = {term: connection.execute(_COUNT, (term, _MOST_RANKED + 1)).fetchone()[0] for term in terms}
+    rarest = sorted((term for term in terms if counts[term]), key=counts.__getitem__)
+    totals = accumulate(counts[term] for term in rarest)
+    return [term for term, total in zip(rarest, totals, strict=True) if total <= _MOST_RANKED] or terms
 
 
 def _update(connection: sqlite3.Connection, name: str, group: Group | None) -> None:
@@ -93,8 +115,13 @@ def _update(connection: sqlite3.Connection, name: str, group: Group | None) -> N
         connection.execute("DELETE FROM groups WHERE name = ?", (name,))
         return
     (last,) = connection.execute("SELECT coalesce(max(id), 0) FROM documents").fetchone()
-    new = list(enumerate((key for key in group.keys if key not in held), last + 1))
-    connection.executemany("INSERT INTO documents VALUES (?, ?, ?)", ((id, name, key) for id, key in new))
-    rows = ((id, *group.columns(key)) for id, key in new)
-    connection.executemany("INSERT INTO words (rowid, title, body, kind) VALUES (?, ?, ?, ?)", rows)
+    added = enumerate((key for key in group.keys if key not in held), last + 1)
+    new = [(id, key, *group.columns(key)) for id, key in added]
+    connection.executemany(
+        "INSERT INTO documents VALUES (?, ?, ?, ?)", ((id, name, key, kind) for id, key, _, _, kind in new)
+    )
+    connection.executemany(
+        "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)",
+        ((id, title, body) for id, _, title, body, _ in new),
+    )
     connection.execute("INSERT OR REPLACE INTO groups VALUES (?, ?)", (name, group.digest))

@@ -2,13 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...storage.errors import Unreadable
 from ...storage.tree import Tree, join
 from .. import build_root
 from ..model import Outline, Part
-from .ledger import Ledger, parse_ledger
-from .records import ledger_part
+
+if TYPE_CHECKING:
+    from .ledger import Ledger
 
 _LEDGER = "build-ledger.md"
 _MIGRATE = 'maintain(action="migrate") moves it into docs/build, where its tickets can be worked and checked.'
@@ -31,6 +33,8 @@ def elsewhere(tree: Tree) -> list[Part]:
         ]
     if not (path := find_ledger(tree, local)):
         return []
+    from .ledger import Ledger, parse_ledger
+
     try:
         ledger = tree.parsed(path, parse_ledger, conflicts_ok=True) or Ledger(path)
     except Unreadable as problem:
@@ -55,7 +59,9 @@ def find_ledger(tree: Tree, folder: str) -> str | None:
     return next((path for place in places for path in tree.files(place, _LEDGER)), None)
 
 
-def _scratch_part(tree: Tree, ledger: Ledger) -> Part:
+def _scratch_part(tree: Tree, ledger: "Ledger") -> Part:
+    from .records import ledger_part
+
     names = ("projectStatus", "nextTicket", "lastCompleted", "blockedOn")
     state = " · ".join(f"{name}: {ledger.get(name)[:200]}" for name in names if ledger.get(name))
     outline = Outline("Build state (scratch mode)", (state, f"{ledger.path} is not committed. {_MIGRATE}"))

@@ -1,5 +1,6 @@
 """The command line. Each command is imported only when it is used, since hooks run these at every start."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -80,6 +81,8 @@ def bearings(root: str) -> None:
 
 
 def main() -> None:
+    # Imports and parses make many lasting objects and little garbage, so frequent collections waste time.
+    gc.set_threshold(100_000, 5, 20)
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="replace")
     bearings(prog_name="bearings")
