@@ -66,6 +66,7 @@ def _watchdog() -> Generator[Callable[[int], object]]:
         return
     with subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _WATCHDOG],
+        env=_environment(),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
