@@ -73,7 +73,7 @@ def status(state: Overview, tickets: Sequence[Ticket], *, whole: bool) -> None:
     rows.sort(key=lambda t: (not t.claim, list(_STATUSES).index(t.status), ready.get(t.item.id, len(ready))))
     shown = rows if whole else rows[:_ROWS]
     if shown:
-        console.print("", _items(shown, state.now))
+        console.print("", _items(shown, state.now, console.width))
     if left := len(rows) - len(shown):
         reply(f"… {left} more: `bearings status PLAN`, or `bearings board`")
     sections = {
@@ -102,8 +102,15 @@ def _plans(state: Overview) -> Table:
     return table
 
 
-def _items(tickets: Sequence[Ticket], now: float) -> Table:
-    columns = Column("Item", overflow="fold"), Column("Status", no_wrap=True), "Name", "Note"
+def _items(tickets: Sequence[Ticket], now: float, width: int) -> Table:
+    # Ids get copied, so names give way first.
+    ids = min(max(len(ticket.item.id) for ticket in tickets), width // 2)
+    columns = (
+        Column("Item", no_wrap=True, max_width=width // 2),
+        Column("Status", no_wrap=True),
+        Column("Name", no_wrap=True, max_width=max(8, (width - ids - 17) * 11 // 20)),
+        "Note",
+    )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for ticket in tickets:
         table.add_row(

@@ -108,9 +108,9 @@ def expect(wanted, text):
     assert wanted in text, f"{wanted!r} is not in:\n{text[-3000:]}"
 
 
-def reaches_the_model(heard, output, *more):
+def reaches_the_model(heard, output):
     assert heard, f"The client asked the model nothing:\n{output}"
-    for wanted in (FACT, INSTRUCTION, *more):
+    for wanted in (FACT, INSTRUCTION):
         expect(wanted, "\n".join(heard))
     return "the start hook's text and the instructions are in its first prompt"
 
@@ -125,7 +125,15 @@ def claude(scratch):
     yield "connects"
     with model_api(CLAUDE_ANSWER) as (address, heard):
         api = {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "none"}
-        yield reaches_the_model(heard, scratch.run("claude", "-p", "Hello", **api), "mcp__bearings__orient")
+        # On a busy machine it would send its first prompt while the server is still starting.
+        output = scratch.run("claude", "-p", "Hello", CLAUDE_CODE_MCP_STARTUP_WAIT_MS="60000", **api)
+        yield reaches_the_model(heard, output)
+        tools = [tool for request in heard for tool in json.loads(request).get("tools", ())]
+        loaded = {
+            tool["name"] for tool in tools if "bearings" in tool["name"] and not tool.get("defer_loading")
+        }
+        assert loaded == {"mcp__bearings__orient", "mcp__bearings__remember"}, loaded
+        yield "orient and remember are loaded, and the other tools are deferred"
         command = "claude", "--continue", "--verbose", "--output-format", "stream-json", "-p", "/compact"
         rows = scratch.run(*command, **api).splitlines()
     expect(FACT, "\n".join(row for row in rows if "SessionStart:compact" in row))
