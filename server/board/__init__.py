@@ -1,1 +1,1 @@
-"""A local, read-only web page over the project's memory."""
+"""The board: a local, read-only web page over the same calls as the tools."""

@@ -1,0 +1,100 @@
+"""Values into HTML. Whatever a template prints is escaped and loses its private spans on the way."""
+
+import re
+import zlib
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from unicodedata import east_asian_width
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from ...layouts.model import Kind, Record
+from ...memory import admission, leases
+from ...storage.markdown import hide_private
+from ...tools.text import line
+from . import layering, work
+from .pages import Visit
+
+_HUES = 8
+
+
+def html(template: str, visit: Visit, values: Mapping[str, object]) -> bytes:
+    view = visit.view
+    page = _TEMPLATES.get_template(f"{template}.html")
+    text = page.render(values, visit=visit, view=view, to_review=len(admission.waiting(view)))
+    return text.encode(errors="replace")
+
+
+def url(page: str, query: Mapping[str, object] | None = None, /, **changes: object) -> str:
+    """An address on the board. Empty values are left out."""
+    values = {name: _shown(value) for name, value in {**(query or {}), **changes}.items() if value}
+    written = urlencode(values, safe="/,", errors="replace", quote_via=quote)
+    return f"/{page}?{written}" if written else f"/{page}"
+
+
+def when(at: str, now: datetime) -> str:
+    """A recent time as its age, and any other as its date."""
+    moment = _moment(at)
+    age = (now - moment).total_seconds() if moment else None
+    return leases.ago(age) if age is not None and -60 < age < 2 * 86400 else local(at, "%Y-%m-%d") or at[:10]
+
+
+def local(at: str, form: str) -> str:
+    """A time in this machine's zone; empty for a bare date."""
+    moment = _moment(at)
+    return moment.strftime(form) if moment else ""
+
+
+def fit(text: str, columns: int) -> str:
+    """Text cut to a width, for SVG, which cannot cut it by itself."""
+    flat, used = line(hide_private(text)), 0.0
+    for index, character in enumerate(flat):
+        used += 2 if east_asian_width(character) in "WF" else 1.2 if character.isupper() else 1
+        if used > columns:
+            return f"{flat[: max(index - 1, 0)].rstrip()}…"
+    return flat
+
+
+def gist(record: Record) -> tuple[str, str]:
+    """A record's headline and the start of its text, without saying the same twice."""
+    title, text = line(record.title, 200), line(re.sub(r"(?m)^#{1,6} .*$", "", record.text[:2000]), 400)
+    if record.kind is Kind.ATTEMPT or not text.startswith(title.rstrip("…")):
+        return title or record.id, text
+    return text or record.id, ""
+
+
+def hue(name: str) -> int:
+    """One of a few colours, always the same for a name."""
+    return zlib.crc32(name.encode(errors="replace")) % _HUES
+
+
+def _moment(at: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(at)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone() if len(at) > 10 else None
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _shown(value: object) -> object:
+    return hide_private(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("html")),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals |= {  # pyright: ignore[reportUnknownMemberType, reportAttributeAccessIssue]
+    **{one.__name__: one for one in (url, when, local, fit, gist, hue, line, leases.ago)},
+    "State": work.State,
+    "tally_of": work.tally,
+    "BOX": (layering.BOX_WIDTH, layering.BOX_HEIGHT),
+}

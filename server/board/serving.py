@@ -1,0 +1,48 @@
+"""Running the board on the loopback interface, and on no other."""
+
+import os
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from ...memory.project import Project
+from ...storage.errors import Refusal
+from .app import application
+
+USUAL_PORT = 7420
+_LOOPBACK = "127.0.0.1"
+
+
+def listen(port: int | None) -> socket.socket:
+    """A listening socket. Without a port it takes the usual one, or any if another board has that."""
+    try:
+        return socket.create_server((_LOOPBACK, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listen(0)
+        cause = os.strerror(error.errno) if error.errno else error
+        raise Refusal(f"The board cannot listen on port {port}: {cause}. Choose another --port.") from None
+
+
+def address(listener: socket.socket) -> str:
+    return f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
+
+
+def web_server(project: Project) -> uvicorn.Server:
+    return uvicorn.Server(
+        uvicorn.Config(
+            application(project),
+            log_config=None,
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+        )
+    )
+
+
+def serve(project: Project, listener: socket.socket) -> None:
+    with suppress(KeyboardInterrupt):
+        web_server(project).run([listener])
