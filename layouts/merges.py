@@ -1,16 +1,19 @@
 """What a layout can do when branches meet: merge its shared files by record, and part ids taken twice."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from ..storage.tree import Tree
+from .model import Kind
 from .protocols import Layout
 from .requests import Write
 
 if TYPE_CHECKING:
     from ..storage.merging import Merged, Versions
+
+K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Merges(Layout):
         """Patterns for `.gitattributes`: the files that branches share, or would once they exist."""
 
     @abstractmethod
-    def merge(self, merge: Merge) -> "Merged | None":
+    def merge(self, file: Merge) -> "Merged | None":
         """None if the file is not this layout's. After an exception, git merges it by lines."""
 
 
@@ -61,11 +64,9 @@ class Double:
     id: str
     holders: tuple[Holder, ...]
     mention: str
-    """A regular expression for a reference in any file. Its last group is the number."""
+    """A regular expression for the id in a line of any file. The one group that matches is the number."""
     local_mention: str = ""
-    """The same, for the holders' own files, if it differs."""
-    items: str = ""
-    """The id of the item or plan that would be renamed, with `{}` for the holder's name."""
+    """The same for the holders' own files, if it differs. It must match where they define the id."""
 
 
 class Renumbers(Layout):
@@ -75,12 +76,24 @@ class Renumbers(Layout):
     @abstractmethod
     def fresh_number(self, write: Write, double: Double) -> int: ...
 
-    @abstractmethod
     def renumber(self, write: Write, double: Double, holder: Holder, number: int) -> str:
-        """Give a holder its number, and return its new id. Its references are already rewritten."""
+        """Do what is left once the holder's mentions have the new number, and return its new id."""
+        stem = double.id.rstrip("0123456789")
+        return f"{stem}{number:0{len(double.id) - len(stem)}}"
 
 
 class KeepsHistory(Layout):
+    correction = Kind.LOG
+    """The kind of record that corrects its logs."""
+
     @abstractmethod
     def is_history(self, tree: Tree, path: str, line: int) -> bool:
         """Whether a line belongs to a log, which is never rewritten."""
+
+
+def taken_twice(holders: Iterable[tuple[K, Holder]]) -> dict[K, tuple[Holder, ...]]:
+    """The holders of each key that has several."""
+    grouped: dict[K, tuple[Holder, ...]] = {}
+    for key, holder in holders:
+        grouped[key] = (*grouped.get(key, ()), holder)
+    return {key: group for key, group in grouped.items() if len(group) > 1}

@@ -1,0 +1,63 @@
+"""ADR numbers that two clones took."""
+
+import posixpath
+import re
+from contextlib import suppress
+
+from ...storage.errors import Unreadable
+from ...storage.tree import Tree, join
+from ..merges import Double, Holder, taken_twice
+from ..requests import Write
+from . import folders
+from .decision import NAME, Decision, highest_mention
+from .writing import refresh_index
+
+
+def doubles(tree: Tree) -> list[Double]:
+    found: list[Double] = []
+    for folder in folders.present(tree):
+        holders = ((decision.number, _holder(tree, decision)) for decision in folder.decisions)
+        for number, twins in taken_twice(holders).items():
+            digits = f"(0*{number})"
+            endings = "|".join(re.escape(_parts(twin.path)[2]) for twin in twins)
+            mention = (
+                rf"(?i)\bADR[-_ ]?{digits}(?![0-9a-z]|-\d\d\b|\.\d)"
+                rf"|(?<![\w.-]){digits}(?={endings})"
+                rf"|\[{digits}(?=\. [^\]]*\]\(0*{number}\D)"
+            )
+            title = rf"{mention}|^#\s+{digits}(?=[.:]|\s+[—–-])"
+            found.append(Double(folder.id_of(folder.by_number[number]), twins, mention, title))
+    return found
+
+
+def fresh_number(write: Write, double: Double) -> int:
+    folder = posixpath.dirname(double.holders[0].path)
+    docs = posixpath.dirname(folder)
+    mentioned = [int(name[2]) for name in map(NAME.fullmatch, write.files.entries(folder)) if name]
+    for place in (folder, join(docs, "build"), join(docs, "tickets"), ".memory-bank"):
+        for path in write.files.files(place, ".md"):
+            with suppress(Unreadable):
+                mentioned.append(write.files.parsed(path, highest_mention, conflicts_ok=True) or 0)
+    return write.next_id("ADR", max(mentioned))
+
+
+def move(write: Write, double: Double, holder: Holder, number: int) -> str:
+    folder = posixpath.dirname(holder.path)
+    prefix, old, ending = _parts(holder.path)
+    digits = f"{number:0{len(old)}}"
+    write.files.move(holder.path, join(folder, f"{prefix}{digits}{ending}"))
+    refresh_index(write, folder)
+    return f"{double.id.rpartition('ADR-')[0]}ADR-{digits}"
+
+
+def _holder(tree: Tree, decision: Decision) -> Holder:
+    record = decision.record
+    lines = (tree.text(record.path) or "").count("\n") + 1
+    return Holder(record.title, record.path, 1, lines, record.at, name=posixpath.basename(record.path)[:-3])
+
+
+def _parts(path: str) -> tuple[str, str, str]:
+    """A file's name: before its number, the number, and after it."""
+    name = NAME.fullmatch(posixpath.basename(path))
+    assert name, "No other file is read as an ADR."
+    return name[1], name[2], name.string[name.end(2) :]

@@ -1,0 +1,96 @@
+"""Merging a feature file: by feature, attempt and log entry."""
+
+from ...storage.merging import Merged, Name, Versions, is_clean, sides
+from ...storage.merging_yaml import Keys, Yaml, value_of
+from ...storage.yaml_document import YamlDocument
+from ...storage.yaml_values import Value
+from ..merges import Merge
+from ..model import Status
+from ..requests import Write
+from . import rollup, work
+from .editing import OpenFile
+from .features import feature_id, status_of
+from .homes import family_of
+from .sheet import Sheet, load
+from .values import entries, mapping, moment, text
+
+_TIMES: dict[Keys, str] = {
+    ("last_updated",): "",
+    ("current",): "started_at",
+    ("tests", "last_run"): "",
+    ("features", "locked_at"): "",
+    ("features", "last_attempt"): "timestamp",
+}
+"""What the later side decides, with the key below it that holds its time."""
+_COUNTS = ("total", "passing", "failing", "skipped")
+
+
+def merge_features(merge: Merge) -> Merged:
+    for version in merge.versions:
+        YamlDocument(merge.path, version)
+    merged = Yaml(_name, _settle).merge(merge.versions)
+    joined = sides(merged).ours
+    if not is_clean(merged):
+        return merged
+    YamlDocument(merge.path, joined)
+    return [merge.redo(joined, lambda write: _sum_up(write, merge))]
+
+
+def _name(keys: Keys, entry: Value) -> Name | None:
+    if keys in (("features",), ("sprints",)) and (name := feature_id(entry)):
+        return name, text(mapping(entry).get("name"))
+    return None
+
+
+def _settle(keys: Keys, versions: Versions) -> str | None:
+    _, ours, theirs = versions
+    if keys in _TIMES:
+        return max(ours, theirs, key=lambda lines: _time(lines, _TIMES[keys]))
+    if keys == ("created",):
+        return min(ours, theirs, key=lambda lines: _time(lines, ""))
+    if keys[0] == "tests" and keys[-1] in _COUNTS:
+        return _gains(versions)
+    is_status = keys[-1] == "status" and (keys[:-1] in ((), ("features",)) or keys[0] == "sprints")
+    return _status(versions) if is_status else None
+
+
+def _status(versions: Versions) -> str | None:
+    """Taking a claim, or giving one back, gives way to an outcome."""
+    base, ours, theirs = (status_of({"status": value_of(lines)}) or lines for lines in versions)
+    yielding = Status.UNTESTED if base is Status.IN_PROGRESS else Status.IN_PROGRESS
+    if theirs in (ours, yielding):
+        return versions.ours
+    return versions.theirs if ours is yielding else None
+
+
+def _time(lines: str, below: str) -> str:
+    value = value_of(lines)
+    return moment(mapping(value).get(below) if below else value)
+
+
+def _gains(versions: Versions) -> str | None:
+    counts = [text(value_of(lines)) or "0" for lines in versions]
+    if not all(count.isdecimal() for count in counts):
+        return None
+    base, ours, theirs = map(int, counts)
+    return versions.ours.replace(counts[1], str(max(ours + theirs - base, 0)), 1)
+
+
+def _sum_up(write: Write, merge: Merge) -> None:
+    """Bring the claim and the summaries in line with the features that the merge leaves."""
+    sheet = load(write.files, merge.path.rpartition("/")[0])
+    if sheet is None or sheet.merge_safe or not sheet.is_readable:
+        return
+    file = OpenFile(write, sheet, YamlDocument(merge.path, write.files.text(merge.path) or ""))
+    for index, feature in enumerate(entries(file.document.get("features"))):
+        if status_of(feature) is Status.PASSING:
+            work.unclaim(file, ("features", index))
+    rollup.mark_completion(file)
+    write.files.write(merge.path, file.document.text)
+    if sheet.is_epic and merge.outcome():
+        _sum_up_epic(write, sheet)
+
+
+def _sum_up_epic(write: Write, epic: Sheet) -> None:
+    for sprint in family_of(write.files, epic).sprints:
+        rollup.update_epic(write, sprint)
