@@ -127,7 +127,7 @@ class Cache:
                 with connection:
                     connection.execute("BEGIN IMMEDIATE")
                     connection.executemany("INSERT OR REPLACE INTO parsed VALUES (?, ?, ?)", rows)
-        except sqlite3.Error as error:
+        except database.FAILURES as error:
             self._give_up(error)
 
     def close(self) -> None:
@@ -141,9 +141,9 @@ class Cache:
             connection = self._open()
             query = "SELECT value FROM parsed WHERE key = ? AND code = ?"
             row = connection and connection.execute(query, (key, _code_version())).fetchone()
-        except UnicodeError:  # A file name that is not Unicode is never saved.
+        except UnicodeEncodeError:  # A file name that is not Unicode is never saved.
             return None
-        except sqlite3.Error as error:
+        except database.FAILURES as error:
             self._give_up(error)
             return None
         return _unpack(key, row[0]) if row else None
@@ -159,7 +159,7 @@ class Cache:
             self._connection.close()
             self._connection = None
 
-    def _give_up(self, error: sqlite3.Error) -> None:
+    def _give_up(self, error: Exception) -> None:
         self._disconnect()
         if not database.is_busy(error) and (path := self.file("parsed.sqlite")):
             with suppress(OSError):

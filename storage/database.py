@@ -6,6 +6,9 @@ from pathlib import Path
 
 from . import limits
 
+FAILURES = (sqlite3.Error, UnicodeDecodeError, OSError)
+"""What using a database may raise. SQLite's message about a damaged schema quotes the damaged bytes."""
+
 
 class Damaged(sqlite3.DatabaseError):
     """SQLite can read the file, but it does not hold what was written."""
@@ -26,7 +29,7 @@ def connect(
             connection.execute("PRAGMA secure_delete=ON")
             connection.executescript(schema)
             return connection
-        except sqlite3.Error as error:
+        except FAILURES as error:
             # The switch to WAL does not wait for other processes as other statements do.
             if not is_busy(error) or time.monotonic() > deadline:
                 connection.close()
@@ -40,7 +43,9 @@ def is_busy(error: Exception) -> bool:
 
 
 def is_damaged(error: Exception) -> bool:
-    if isinstance(error, Damaged) or _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+    if isinstance(error, Damaged | UnicodeDecodeError):
+        return True
+    if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return True
     # These two faults have no code of their own.
     return isinstance(error, sqlite3.Error) and str(error).startswith(

@@ -1,4 +1,4 @@
-"""Guarantee: a file is replaced in one step, keeps its permissions, and is on the disk when that returns."""
+"""Guarantee: a file is replaced in one step, by contents that are on the disk, and keeps its permissions."""
 
 import errno
 import os
@@ -33,16 +33,19 @@ def place(source: str, target: str) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        _replace_from(beside(target), target, Path(source).read_bytes(), like=source)
+        replace(target, Path(source).read_bytes(), like=source, through=beside(target))
         os.unlink(source)
 
 
-def replace(path: Path, data: bytes) -> None:
-    """Replace or create one file, through a temporary one beside it."""
-    target = os.path.realpath(path)
-    Path(target).parent.mkdir(parents=True, exist_ok=True)
-    _replace_from(f"{beside(target)}{os.getpid()}", target, data, like=target)
-    sync_folder(os.path.dirname(target))
+def replace(target: str, data: bytes, *, like: str, through: str) -> None:
+    """Write a temporary file and rename it over the target, or leave neither changed."""
+    try:
+        write(through, data, like)
+        _rename(through, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(through)
+        raise
 
 
 def beside(target: str) -> str:
@@ -61,16 +64,6 @@ def sync_folder(folder: str) -> None:
                 raise
         finally:
             os.close(descriptor)
-
-
-def _replace_from(temporary: str, target: str, data: bytes, like: str) -> None:
-    try:
-        write(temporary, data, like)
-        _rename(temporary, target)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(temporary)
-        raise
 
 
 def _rename(source: str, target: str) -> None:

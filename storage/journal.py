@@ -16,7 +16,7 @@ from pathlib import Path
 
 from . import durable
 from .draft import FileChange
-from .errors import Refusal, StoreDown
+from .errors import Refusal
 from .root import Location
 from .store import Store
 from .tree import is_below
@@ -73,9 +73,6 @@ def land(location: Location, changes: Sequence[FileChange], folders: Sequence[st
         if intent.token:
             store.put(LANDED, store.backend.clone, intent.token)
         store.commit()
-    except StoreDown:
-        _remove_folders(intent)  # The commit may have got through: the next call asks the store.
-        raise
     except (OSError, Refusal) as error:
         _undo(location, intent)
         raise (error if isinstance(error, Refusal) else _nothing_written(error)) from None
@@ -115,7 +112,10 @@ def recover(location: Location, store_of: StoreOf) -> None:
 
 def write_whole(path: Path, data: bytes) -> None:
     """Replace one file that needs no journal, keeping its permissions."""
-    durable.replace(path, data)
+    target = os.path.realpath(path)
+    Path(target).parent.mkdir(parents=True, exist_ok=True)
+    durable.replace(target, data, like=target, through=f"{durable.beside(target)}{os.getpid()}")
+    durable.sync_folder(os.path.dirname(target))
 
 
 def _plan(location: Location, changes: Sequence[FileChange], folders: Sequence[str], token: str) -> _Intent:
@@ -173,6 +173,8 @@ def _read(location: Location, store_of: StoreOf) -> tuple[_Intent, Store | None]
             )
             folders = (_real_place(origin.root / path) for path in note["folders"])
             own = [step for step in steps if is_below(step.target, origin)]
+            if len(own) < len(note["files"]):  # What was left out may be a move's copy.
+                own = [step for step in own if step.after]
             return _Intent(own, [one for one in folders if is_below(one, origin)], note["token"]), store
     except (ValueError, KeyError, TypeError):
         pass
@@ -214,15 +216,11 @@ def _complete(location: Location, intent: _Intent, steps: Sequence[_Step]) -> No
 
 
 def _undo(location: Location, intent: _Intent) -> None:
-    _remove_folders(intent)
-    with suppress(OSError):
-        _clear(location)
-
-
-def _remove_folders(intent: _Intent) -> None:
     for folder in reversed(intent.folders):
         with suppress(OSError):
             os.rmdir(folder)
+    with suppress(OSError):
+        _clear(location)
 
 
 def _sync_folders(paths: Sequence[str]) -> None:

@@ -43,7 +43,7 @@ class SqliteBackend(Backend):
     def fetch(self, epoch: str, after: int) -> News:
         try:
             return self._fetch(epoch, after)
-        except (sqlite3.Error, OSError) as error:
+        except database.FAILURES as error:
             if self._writing or not database.is_damaged(error):
                 raise self._down(error) from None
             self.close()  # The next write, which holds the lock, sets it aside.
@@ -53,7 +53,7 @@ class SqliteBackend(Backend):
     def exclusive(self) -> Generator[None]:
         try:
             connection = self._begin()
-        except (sqlite3.Error, OSError) as error:
+        except database.FAILURES as error:
             raise self._down(error) from None
         self._writing = True
         try:
@@ -69,7 +69,7 @@ class SqliteBackend(Backend):
             values = [(self._project, *row, number) for row in rows]
             self._connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", values)
             self._connection.commit()
-        except sqlite3.Error as error:
+        except database.FAILURES as error:
             raise self._down(error) from None
 
     def describe(self) -> str:
@@ -104,7 +104,7 @@ class SqliteBackend(Backend):
         try:
             connection = self._open()
             connection.execute("BEGIN IMMEDIATE")
-        except sqlite3.Error as error:
+        except database.FAILURES as error:
             if not database.is_damaged(error):
                 raise
             self._set_aside()

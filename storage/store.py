@@ -6,7 +6,7 @@ mirror and fetches only what changed. A backend supplies a lock, a clock and tha
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -116,12 +116,6 @@ class Store:
     def changes(self) -> list[StoreChange]:
         pending = (StoreChange(*name, before, self.get(*name)) for name, before in self._undo.items())
         return [change for change in pending if change.before != change.after]
-
-    def replay(self, changes: Iterable[StoreChange]) -> None:
-        """Make those changes whose values nobody has altered since they were planned."""
-        for kind, key, before, after in changes:
-            if self.get(kind, key) == before:
-                self.put(kind, key, after)
 
     @contextmanager
     def transaction(self) -> Generator[None]:
