@@ -62,6 +62,10 @@ class Project:
                     transaction = Transaction(self.session, self.location, agent)
                     yield transaction
                     transaction.land(dry=True)
+                except Refusal:
+                    if view.store_error:  # What seems to be missing may be in the store.
+                        raise StoreDown(view.store_error) from None
+                    raise
                 finally:
                     view.store.rollback()
             return

@@ -127,6 +127,8 @@ def _collection(argument: Argument, value: object, wanted: type) -> Any:
         raise BadArguments(
             f"`{argument.name}` is over the limit of {limits.ITEMS_PER_CALL:,} a call. Split it."
         )
+    if len(str(collection)) > limits.FILE_BYTES:
+        raise BadArguments(f"`{argument.name}` is over the limit of {limits.FILE_BYTES >> 20} MB. Split it.")
     return collection
 
 
