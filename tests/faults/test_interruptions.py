@@ -1,0 +1,67 @@
+"""Read-only files and folders, and calls that the client gives up on."""
+
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from faults.rig import THOROUGH, Rig, intercepted, seeded, verdict
+from faults.scripts import SCRIPTS
+
+
+def touched(write):
+    """The files that a write changes and the folders that they are in, as far as they exist before it."""
+    before, after = write.before.files, write.after.files
+    changed = [path for path in {*before, *after} if before.get(path) != after.get(path)]
+    return sorted(place for place in {*changed, *map(os.path.dirname, changed)} if place in before)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs the permissions of a folder")
+@pytest.mark.parametrize("layout", SCRIPTS)
+def test_one_read_only_file_or_folder_stops_the_whole_write(repo, layout):
+    rig = Rig(repo)
+    for write in rig.rehearse(SCRIPTS[layout]):
+        rig.rewind(write)
+        with rig.session() as session:
+            for place in (rig.root / path for path in touched(write)):
+                mode = place.stat().st_mode
+                place.chmod(mode & ~0o222)
+                promised, refusal = verdict(session, write)
+                place.chmod(mode)
+                assert promised == "before" and rig.state() == write.before, (write, place)
+                assert Path(place).name in refusal and "Nothing was written" in refusal
+            assert verdict(session, write) == ("after", "")
+        assert rig.state() == write.after
+
+
+@pytest.mark.parametrize("layout", SCRIPTS if THOROUGH else ["classic"])
+def test_a_call_cancelled_in_mid_write_lands_whole(repo, connect, layout):
+    rig = Rig(repo, serving=True)
+    for write in rig.rehearse(SCRIPTS[layout]):
+        last = len(write.operations) - 1
+        for number in range(last + 1) if THOROUGH else [last // 2]:
+            rig.rewind(write)
+            agent = connect(repo, clock=rig.clock, mode="legacy")
+            cancel_at(number, agent, write)
+            agent.call("recall", limit=1)
+            agent.close()
+            assert rig.state() == write.after, (write, number)
+
+
+def cancel_at(number, agent, write):
+    reached, cancelled, seen = threading.Event(), threading.Event(), []
+
+    def pause(operation):
+        seen.append(operation)
+        if len(seen) == number + 1:
+            reached.set()
+            cancelled.wait(30)
+
+    with seeded(write.number), intercepted(pause):
+        reply = agent.portal.start_task_soon(agent.client.call_tool, write.call.tool, write.call.arguments)
+        assert reached.wait(30) and reply.cancel()
+        agent.portal.call(agent.client.list_tools)  # The server has now read the cancellation.
+        cancelled.set()
+        with agent.session.lock:
+            pass

@@ -1,0 +1,51 @@
+import os
+import signal
+
+import pytest
+from bearings.storage import root
+from bearings.storage.errors import Refusal
+from bearings.storage.lock import repository_lock
+
+from faults.rig import fork
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork")
+
+
+def test_writers_in_different_worktrees_take_turns(repo, location):
+    counter = repo.path / "counter"
+    counter.write_bytes(b"")
+
+    def count(where):
+        for _ in range(50):
+            with repository_lock(where):
+                counter.write_bytes(counter.read_bytes() + b"x")
+
+    places = [location, root.named(repo.worktree("side").path)] * 2
+    children = [fork(lambda place=place: count(place)) for place in places]
+    assert [os.waitpid(child, 0)[1] for child in children] == [0] * 4
+    assert len(counter.read_bytes()) == 200
+
+
+def test_a_held_lock_is_refused_by_its_limit_and_a_killed_holder_frees_it(location):
+    heard, told = os.pipe()
+
+    def hold():
+        with repository_lock(location):
+            os.write(told, b"held")
+            signal.pause()
+
+    holder = fork(hold)
+    try:
+        os.read(heard, 4)
+        with pytest.raises(Refusal, match=r"limit of 0\.05 s"), repository_lock(location, 0.05):
+            pass
+    finally:
+        os.kill(holder, signal.SIGKILL), os.waitpid(holder, 0), os.close(heard), os.close(told)
+    with repository_lock(location, 0):
+        pass
+
+
+def test_a_state_folder_that_cannot_be_used_is_named(repo):
+    repo.write(".git/bearings", "a file")
+    with pytest.raises(Refusal, match="bearings cannot be used"), repository_lock(root.named(repo.path)):
+        pass
