@@ -13,6 +13,7 @@ from ..version import VERSION
 _COMMANDS = {
     "init": "init",
     "status": "status",
+    "board": "board",
     "check": "check",
     "doctor": "doctor",
     "hook": "hook",
