@@ -1,6 +1,6 @@
 """Claims a second, through real server processes, on SQLite and on PostgreSQL.
 
-. .ci/postgres && python benchmarks/claims.py [--items 500] [--servers 1 4 16]
+. .ci/postgres && python benchmarks/claims.py [--items 200] [--servers 1 4 16]
 
 The servers call pick_next until no item is left. On SQLite they share one clone; on PostgreSQL they use up
 to four. The database is that of BEARINGS_TEST_POSTGRES, and is left out if that is unset.
@@ -17,7 +17,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from support import Repo, Wire
+from support import Repo, Wire, locked
 
 PLAN_SIZE = 50
 
@@ -33,12 +33,17 @@ def planned(folder: Path, items: int) -> Repo:
 
 
 def drain(wire: Wire) -> list[tuple[str, float]]:
-    """Each item that was granted, and the seconds that its call took."""
+    """Each item that was granted, and the seconds that it took, with any calls that met the lock limit."""
     granted, started = [], time.perf_counter()
-    while claim := wire.pick():
+    while True:
+        refused, reply = wire.attempt("pick_next")
+        if refused:
+            assert "Another writer" in reply, reply
+            continue
+        if not (claim := locked(reply)):
+            return granted
         granted.append((claim[0], time.perf_counter() - started))
         started = time.perf_counter()
-    return granted
 
 
 def measure(origin: Repo, items: int, servers: int, url: str) -> str:
@@ -61,12 +66,12 @@ def measure(origin: Repo, items: int, servers: int, url: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=500)
+    parser.add_argument("--items", type=int, default=200)
     parser.add_argument("--servers", type=int, nargs="+", default=[1, 4, 16])
     options = parser.parse_args()
     for role in ("AUTHOR", "COMMITTER"):
         os.environ |= {f"GIT_{role}_NAME": "Benchmark", f"GIT_{role}_EMAIL": "benchmark@example.invalid"}
-    print("| Store | Servers | Clones | Claims a second | Median call |\n|---|---|---|---|---|")
+    print("| Store | Servers | Clones | Claims a second | Median wait |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         origin = planned(Path(scratch, "origin"), options.items)
         for url in dict.fromkeys(["", os.environ.get("BEARINGS_TEST_POSTGRES", "")]):

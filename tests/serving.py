@@ -28,7 +28,7 @@ class HttpServer:
             encoding="utf-8",
         )
         self.greeting = self.process.stderr.readline()
-        self.port = int(re.search(r":(\d+)/mcp", self.greeting)[1])
+        self.address = re.search(r"http://(\S+)/mcp", self.greeting)[1]
         self.token = token or self.process.stderr.readline().split()[-1]
         self._agents = ExitStack()
 
@@ -46,7 +46,7 @@ class HttpServer:
             "Content_Type": "application/json",
         }
         sent = {name.replace("_", "-"): value for name, value in (usual | headers).items() if value}
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+        with closing(http.client.HTTPConnection(self.address, timeout=60)) as connection:
             connection.request(method, path, body if method == "POST" else None, sent)
             response = connection.getresponse()
             return response.status, response.headers, response.read().decode()
@@ -65,7 +65,7 @@ class _HttpAgent(Agent):
     def __init__(self, server, **options):
         @asynccontextmanager
         async def connected():
-            headers, url = {"Authorization": f"Bearer {server.token}"}, f"http://127.0.0.1:{server.port}/mcp"
+            headers, url = {"Authorization": f"Bearer {server.token}"}, f"http://{server.address}/mcp"
             async with (
                 httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as web,
                 Client(streamable_http_client(url, http_client=web), **options) as client,

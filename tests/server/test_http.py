@@ -56,6 +56,14 @@ def test_host_and_origin_are_checked(server, headers, status):
     assert server.request(**headers)[0] == status
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a second loopback address")
+def test_the_checks_hold_on_another_address(repo):
+    with closing(HttpServer(repo, "--host=127.0.0.2", "--token=from-the-option")) as server:
+        right = {"Authorization": "Bearer from-the-option"}
+        tried = [{}, right, right | {"Host": "other.example"}, right | {"Origin": "https://other.example"}]
+        assert [server.request(**headers)[0] for headers in tried] == [401, 200, 421, 403]
+
+
 def test_only_an_allowed_origin_passes_a_browsers_preflight(server):
     def allowed(origin):
         asked = {"Access_Control_Request_Method": "POST", "Access_Control_Request_Headers": "authorization"}

@@ -1,3 +1,4 @@
+import json
 import queue
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from bearings.server.changes import LISTING, Watcher
 from mcp import MCPError, types
 
 from serving import HttpServer
-from support import Clock
+from support import BEARINGS, Clock
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(deprecated|removed)")
 PLAN = ".memory-bank/features/auth/domain-memory.yaml"
@@ -86,6 +87,21 @@ def test_a_server_with_a_subscriber_exits_when_its_input_closes(repo, servers):
     assert wire.receive()["result"] == {}
     wire.close()
     assert wire.process.returncode == 0
+
+
+def test_a_server_with_an_open_listen_stream_exits_when_its_input_closes(repo):
+    meta = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
+    params = {
+        "notifications": {"resourceSubscriptions": [CLAIMS]},
+        "_meta": {f"io.modelcontextprotocol/{name}": value for name, value in meta.items()},
+    }
+    request = {"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params}
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*BEARINGS, "serve"], cwd=repo.path, stdin=pipe, stdout=pipe, bufsize=0) as server:
+        server.stdin.write(json.dumps(request).encode() + b"\n")
+        assert b"acknowledged" in server.stdout.readline()
+        server.communicate(timeout=60)
+    assert server.returncode == 0
 
 
 def test_only_a_change_of_content_counts(repo, worker):
