@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: clients demo faults test lint clean
+.PHONY: bench docs clients demo faults test lint clean
 
 demo: $(VENV)/.run  ## Watch scripted workers share a project
 	$(BIN)/bearings demo
@@ -13,6 +13,19 @@ test: $(VENV)/.test  ## Run the tests
 
 faults: $(VENV)/.test  ## Every fault at every step of every write, and 1,000 SIGKILLs
 	BEARINGS_TEST_THOROUGH=1 $(BIN)/python -m pytest tests/faults -q -s $(ARGS)
+
+bench: $(VENV)/.test .peers/.installed  ## Measure Bearings beside its peers (Linux, npm)
+	$(BIN)/python benchmarks/peers.py $(ARGS)
+	$(BIN)/python benchmarks/build_tree.py
+	$(BIN)/python benchmarks/code_map.py
+
+.peers/.installed:
+	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock --loglevel=error \
+		backlog.md@1.52.0 @modelcontextprotocol/server-memory@2026.8.31
+	touch $@
+
+docs: $(VENV)/.run  ## Regenerate the reference
+	$(BIN)/python docs/generate_reference.py > docs/reference.md
 
 lint: $(VENV)/.lint  ## Style, types and import rules
 	$(BIN)/ruff check .

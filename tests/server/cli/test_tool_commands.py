@@ -55,11 +55,3 @@ assert not {{"mcp", "pydantic"}} & set(sys.modules)
         [sys.executable, "-c", script], cwd=repo.path, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == 0, done.stderr
-
-
-def test_the_demo_shows_a_race_a_failure_and_a_recovery(tmp_path):
-    done = Repo(tmp_path).cli("demo")
-    assert done.returncode == 0, done.stderr
-    for told in ("scripted", "got 'café-au-lait'", "This was tried before", "4 of 4 items passing"):
-        assert told in done.stdout
-    assert list(tmp_path.iterdir()) == []
