@@ -34,11 +34,15 @@ class Maintained:
 def maintain(project: Project, action: str, target: str, layout: str, apply: bool) -> Maintained:
     if action == "forget":
         return _result(action, remembering.forget(project, target, apply), apply)
+    if action == "renumber":
+        from .renumbering import renumber
+
+        return _result(action, renumber(project, target, layout, apply), apply)
     request = Upkeep(action, target, layout, project.progress)
     layouts = [one for one in ([layout_named(layout)] if layout else LAYOUTS) if isinstance(one, HasUpkeep)]
     with project.reading() as view:
         writes = [write for one in layouts if (write := one.upkeep(view.tree, request))]
-    if not writes and (layout or action not in ("init", "rebuild", "renumber")):
+    if not writes and (layout or action not in ("init", "rebuild")):
         whose = f"The {layout} layout" if layout else "The memory in this project"
         raise Refusal(f"{whose} has nothing to {action}. Call orient to see which layouts are present.")
     with project.writing(dry=not apply) as transaction:

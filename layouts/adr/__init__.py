@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ...storage.tree import Tree
 from ..checking import CheckRule
+from ..merges import Double, Holder, Merge, Merges, Renumbers
 from ..model import Item, Kind, Part, Plan, Record
 from ..protocols import Fit, HasChecks, HasRecords, HasUpkeep, Updates
 from ..requests import Change, Check, Entry, Report, Upkeep, Write
 from . import folders
 
+if TYPE_CHECKING:
+    from ...storage.merging import Merged
 
-class Decisions(HasRecords, Updates, HasChecks, HasUpkeep):
+
+class Decisions(HasRecords, Updates, HasChecks, HasUpkeep, Merges, Renumbers):
     name = "adr"
     aliases = ("adrs", "decisions")
 
@@ -61,3 +66,26 @@ class Decisions(HasRecords, Updates, HasChecks, HasUpkeep):
         if upkeep.action != "rebuild" or not folders.present(tree):
             return None
         return partial(writing.rebuild, create=upkeep.layout in (self.name, *self.aliases))
+
+    def shared(self, tree: Tree) -> list[str]:
+        return [f"/{folder}/README.md" for folder in (folders.DEFAULT, *self.paths(tree))]
+
+    def merge(self, file: Merge) -> "Merged | None":
+        from .merge import merge_index
+
+        return merge_index(file) if file.path.endswith("README.md") else None
+
+    def doubles(self, tree: Tree) -> list[Double]:
+        from . import renumber
+
+        return renumber.doubles(tree)
+
+    def fresh_number(self, write: Write, double: Double) -> int:
+        from . import renumber
+
+        return renumber.fresh_number(write, double)
+
+    def renumber(self, write: Write, double: Double, holder: Holder, number: int) -> str:
+        from . import renumber
+
+        return renumber.move(write, double, holder, number)

@@ -5,6 +5,7 @@ The format comes from SteveVitali/agent-skills (MIT), and with it the file names
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ...storage.draft import Draft
 from ...storage.errors import Refusal
@@ -12,14 +13,20 @@ from ...storage.tree import Tree
 from .. import build_root, settings
 from ..build_root import BadOverride, BuildRoot
 from ..checking import CheckRule
+from ..merges import Double, KeepsHistory, Merge, Merges, Renumbers
 from ..model import Finding, Item, Kind, Part, Plan, Record, Severity, Status
-from ..protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
+from ..protocols import Fit, HasChecks, HasGuard, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
 from ..requests import Change, Check, Closing, Entry, NewPlan, Report, Upkeep, Write
-from . import reading, scratch
-from .build import PLAN_ID, Build
+from . import scratch
+
+if TYPE_CHECKING:
+    from ...storage.merging import Merged
+    from .build import Build
 
 
-class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
+class BuildMemory(
+    HasItems, Updates, HasPlans, HasRecords, HasChecks, HasGuard, HasUpkeep, Merges, Renumbers, KeepsHistory
+):
     name = "build"
 
     def read(self, tree: Tree) -> list[Part]:
@@ -30,7 +37,11 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
             return [
                 tree.derived("build:root", (str(problem),), lambda: Part("build:root", problems=(finding,)))
             ]
-        return reading.parts(tree, root) if root else scratch.elsewhere(tree)
+        if root is None:
+            return scratch.elsewhere(tree)
+        from . import reading
+
+        return reading.parts(tree, root)
 
     def paths(self, tree: Tree) -> list[str]:
         root = _root(tree)
@@ -39,12 +50,12 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
     def start(self, write: Write, item: Item) -> None:
         from . import starting
 
-        starting.start(write, Build.of(write.files).progress.rows[item.id])
+        starting.start(write, _build(write.files).progress.rows[item.id])
 
     def release(self, write: Write, item: Item, status: Status) -> None:
         from . import runs
 
-        build = Build.of(write.files)
+        build = _build(write.files)
         runs.discard_untouched(write, build, build.progress.rows[item.id])
 
     def finish(self, write: Write, item: Item, closing: Closing) -> None:
@@ -60,7 +71,7 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
         elif isinstance(target, Plan):
             updating.update_build(write, change)
         elif target.kind is Kind.DEFERRAL:
-            deferring.update(write, Build.of(write.files), target.line, change)
+            deferring.update(write, _build(write.files), target.line, change)
         else:
             raise Refusal(
                 f"{target.id} is part of the build's history, which only grows. "
@@ -70,6 +81,8 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
     def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
         if _root(tree) is None:
             return Fit.NO
+        from .build import PLAN_ID
+
         if plan.id == PLAN_ID:
             return Fit.OWN
         return Fit.PRESENT if plan.kind in ("", "feature", "fix", "refactor") and not plan.parent else Fit.NO
@@ -131,6 +144,39 @@ class BuildMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep)
 
             return migration.prepared(tree, upkeep.target, named=bool(upkeep.layout))
         return None
+
+    def shared(self, tree: Tree) -> list[str]:
+        root = _root(tree) or BuildRoot(build_root.DEFAULT_ROOT, "docs/tickets", "docs/adr")
+        return [f"/{path}" for path in (root.ledger, root.index, root.manifest, root.deferrals)]
+
+    def merge(self, file: Merge) -> "Merged | None":
+        if (root := _root(file.here)) is None:
+            return None
+        from .merge import merge_register
+
+        return merge_register(file, root)
+
+    def doubles(self, tree: Tree) -> list[Double]:
+        from . import renumber
+
+        return renumber.doubles(_build(tree)) if _root(tree) else []
+
+    def fresh_number(self, write: Write, double: Double) -> int:
+        from . import renumber
+
+        return renumber.fresh_number(write, double)
+
+    def is_history(self, tree: Tree, path: str, line: int) -> bool:
+        from . import renumber
+
+        root = _root(tree)
+        return root is not None and renumber.is_history(_build(tree), path, line)
+
+
+def _build(tree: Tree) -> "Build":
+    from .build import Build
+
+    return Build.of(tree)
 
 
 def _root(tree: Tree) -> BuildRoot | None:

@@ -1,16 +1,21 @@
 """An append-only log with one JSON file for each record, so that branches merge without conflict."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ...storage.tree import Tree
 from ..checking import CheckRule
+from ..merges import KeepsHistory, Merge, Merges
 from ..model import Item, Part, Plan, Record
 from ..protocols import Fit, HasChecks, HasRecords, HasUpkeep, Updates
 from ..requests import Change, Check, Entry, Report, Upkeep, Write
 from . import folders
 
+if TYPE_CHECKING:
+    from ...storage.merging import Merged
 
-class Events(HasRecords, Updates, HasChecks, HasUpkeep):
+
+class Events(HasRecords, Updates, HasChecks, HasUpkeep, Merges, KeepsHistory):
     name = "events"
     aliases = ("memory-events",)
 
@@ -63,3 +68,14 @@ class Events(HasRecords, Updates, HasChecks, HasUpkeep):
         if folders.keeps_standard(tree):
             return writing.spare_digest if tree.exists(folders.DIGEST) else writing.rebuild
         return None
+
+    def shared(self, tree: Tree) -> list[str]:
+        return [f"/{folders.DIGEST}"]
+
+    def merge(self, file: Merge) -> "Merged | None":
+        from .merge import merge_digest
+
+        return merge_digest(file) if file.path == folders.DIGEST else None
+
+    def is_history(self, tree: Tree, path: str, line: int) -> bool:
+        return any(f"{path}/".startswith(f"{place}/") for place in self.paths(tree))

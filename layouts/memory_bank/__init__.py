@@ -9,18 +9,28 @@ from typing import TYPE_CHECKING
 from ...storage.draft import Draft
 from ...storage.tree import Tree
 from ..checking import CheckRule
+from ..merges import Double, KeepsHistory, Merge, Merges, Renumbers
 from ..model import Finding, Item, Kind, Part, Plan, Record, Status
-from ..protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
+from ..protocols import Fit, HasChecks, HasGuard, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
 from ..requests import Change, Check, Closing, Entry, NewPlan, Report, Upkeep, Write
 from .places import locate
 
 if TYPE_CHECKING:
+    from ...storage.merging import Merged
     from .bank import Bank
 
+_SHARED = (
+    *("*.md", "index.json", "plans/**/*.md", "specs/**/*.md"),
+    *("codebase/graph.json", "codebase/god-nodes.md", "codebase/facts.md"),
+)
 
-class MemoryBank(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
+
+class MemoryBank(
+    HasItems, Updates, HasPlans, HasRecords, HasChecks, HasGuard, HasUpkeep, Merges, Renumbers, KeepsHistory
+):
     name = "bank"
     aliases = ("memory-bank",)
+    correction = Kind.PROGRESS
 
     def read(self, tree: Tree) -> list[Part]:
         bank = _open(tree)
@@ -116,6 +126,29 @@ class MemoryBank(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
         if upkeep.action == "compact" and bank and (bank.places.is_bank or bank.notes):
             return compaction.compact
         return None
+
+    def shared(self, tree: Tree) -> list[str]:
+        root = locate(tree).root
+        return [f"/{root}/{name}" for name in _SHARED]
+
+    def merge(self, file: Merge) -> "Merged | None":
+        from .merge import merge_file
+
+        return merge_file(file)
+
+    def doubles(self, tree: Tree) -> list[Double]:
+        from . import renumber
+
+        return renumber.doubles(tree)
+
+    def fresh_number(self, write: Write, double: Double) -> int:
+        from . import renumber
+
+        return renumber.fresh_number(write, double)
+
+    def is_history(self, tree: Tree, path: str, line: int) -> bool:
+        places = locate(tree)
+        return places.is_bank and path == places.core["progress"]
 
 
 def _open(tree: Tree) -> "Bank | None":

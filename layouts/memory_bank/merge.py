@@ -87,7 +87,10 @@ def _page(merge: Merge) -> Merged:
     }
     if pages.AUTO in both_changed and (outcome := merge.outcome()):
         block = roadmap.block(Bank(outcome).plans)
-        versions = versions.each(lambda text: _with_block(text, pages.AUTO, lambda _: block))
+        woven = Markdown(_plan_row).merge(versions.each(lambda text: _inside(text, pages.AUTO)))
+        # A block that had drifted from the plans keeps its lines, as it does through any other write.
+        if {*sides(woven).ours.split("\n")} <= {*block, "", "_None._"}:
+            versions = versions.each(lambda text: _with_block(text, pages.AUTO, lambda _: block))
     merged = Markdown(_plan_row).merge(versions)
     tidy = {pages.AUTO: _without_filler, pages.RECENT: _newest_first}
     for name in both_changed:
@@ -102,7 +105,7 @@ def _plan_row(text: str) -> Name | None:
 def _inside(text: str, name: str) -> str:
     document = Document(text)
     block = pages.blocks_of(document)[0].get(name)
-    return "\n".join(document.lines[block.start : block.end]) if block else ""
+    return "\n".join([*document.lines[block.start + 1 : block.end], ""]) if block else ""
 
 
 def _with_block(text: str, name: str, change: Callable[[list[str]], list[str]]) -> str:

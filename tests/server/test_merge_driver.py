@@ -195,6 +195,23 @@ def test_two_branches_close_plans_in_a_bank(repo, connect, how, hashed):
         assert index["progress_chain"]["tail"][-1]["sha256"] == hashlib.sha256(last).hexdigest()
 
 
+def test_a_roadmap_block_that_had_drifted_keeps_its_lines(repo, connect):
+    agent, path = connect(repo), ".memory-bank/roadmap.md"
+    agent.call("maintain", action="init", layout="bank", apply=True)
+    agent.call("plan", title="First", items=items("One"))
+    edit(repo, path, "Archived\n\n_None._", "Archived\n\n- [gone](plans/gone.md) — Gone")
+    other = clone(repo)
+    for tree, title in ((repo, "Search"), (other, "Export")):
+        connect(tree).call("plan", title=title, items=items("One"))
+    assert_merges(repo, other)
+    assert sorted(re.findall(r"(?m)^- \[([a-z]+)\]", repo.read(path))) == [
+        "export",
+        "first",
+        "gone",
+        "search",
+    ]
+
+
 def test_traceability_is_made_from_both_sides_specs(repo, connect):
     agent = connect(repo)
     agent.call("maintain", action="init", layout="bank", apply=True)
