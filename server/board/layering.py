@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean
 
 BOX_WIDTH, BOX_HEIGHT = 188, 54
@@ -39,15 +39,17 @@ def draw(needs: Needs) -> Drawing:
     corners: dict[str, tuple[int, int]] = {}
     arrows: list[Arrow] = []
     x = y = right = bottom = _MARGIN
-    for component in sorted(_components(known), key=lambda nodes: len(nodes) == 1):
-        part = _Component({id: known[id] for id in component})
-        width, height = part.size
-        if x > _MARGIN and x + width > _PAGE_WIDTH:
-            x, y = _MARGIN, bottom + 2 * _GAP
-        corners |= part.corners((x, y))
-        arrows += part.arrows((x, y))
-        right, bottom = max(right, x + width), max(bottom, y + height)
-        x += width + _RANK_GAP
+    parts = [_Component({id: known[id] for id in component}) for component in _components(known)]
+    for _, alike in groupby(sorted(parts, key=_shelf), _shelf):
+        x = _PAGE_WIDTH if corners else _MARGIN
+        for part in alike:
+            width, height = part.size
+            if x > _MARGIN and x + width > _PAGE_WIDTH:
+                x, y = _MARGIN, bottom + 2 * _GAP
+            corners |= part.corners((x, y))
+            arrows += part.arrows((x, y))
+            right, bottom = max(right, x + width), max(bottom, y + height)
+            x += width + _RANK_GAP
     return Drawing(right + _MARGIN, bottom + _MARGIN, corners, arrows)
 
 
@@ -66,8 +68,8 @@ class _Component:
         # A long, thin chain reads better down the page than off its side.
         broadest = max(sum(isinstance(stop, str) for stop in rank) for rank in self._ranks)
         too_long = len(self._ranks) * (BOX_WIDTH + _RANK_GAP) - _RANK_GAP > _PAGE_WIDTH
-        self._downward = too_long and broadest < len(self._ranks)
-        self._length, self._breadth = (BOX_HEIGHT, BOX_WIDTH) if self._downward else (BOX_WIDTH, BOX_HEIGHT)
+        self.downward = too_long and broadest < len(self._ranks)
+        self._length, self._breadth = (BOX_HEIGHT, BOX_WIDTH) if self.downward else (BOX_WIDTH, BOX_HEIGHT)
         self._across: dict[Stop, float] = {}
         self._arrange()
 
@@ -75,7 +77,7 @@ class _Component:
     def size(self) -> tuple[int, int]:
         along = len(self._ranks) * (self._length + _RANK_GAP) - _RANK_GAP
         across = round(max(middle + self._room(stop) / 2 for stop, middle in self._across.items()))
-        return (across, along) if self._downward else (along, across)
+        return (across, along) if self.downward else (along, across)
 
     def corners(self, origin: Point) -> dict[str, tuple[int, int]]:
         return {id: self._point(origin, id, 0, -self._breadth / 2) for id in self._nodes}
@@ -97,7 +99,7 @@ class _Component:
     def _point(self, origin: Point, stop: Stop, along: float, across: float = 0) -> tuple[int, int]:
         along += self._rank[stop] * (self._length + _RANK_GAP)
         across += self._across[stop]
-        x, y = (across, along) if self._downward else (along, across)
+        x, y = (across, along) if self.downward else (along, across)
         return round(origin[0] + x), round(origin[1] + y)
 
     def _room(self, stop: Stop) -> int:
@@ -148,6 +150,11 @@ class _Component:
             pools.append((total, count))
         shifts = (total / count for total, count in pools for _ in range(count))
         self._across |= {stop: offsets[stop] + shift for stop, shift in zip(offsets, shifts, strict=True)}
+
+
+def _shelf(part: _Component) -> tuple[bool, bool]:
+    """Components of one shape share rows: those that run across, those that run down, then lone boxes."""
+    return part.size == (BOX_WIDTH, BOX_HEIGHT), part.downward
 
 
 def _break_cycles(needs: dict[str, list[str]]) -> Iterator[tuple[str, str]]:

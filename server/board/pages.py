@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from ...layouts.model import Kind, Severity
-from ...memory import browsing, checks, dependencies, obstacles, recalling, rule_review, tallies
+from ...memory import browsing, checks, dependencies, obstacles, recalling, tallies
 from ...memory.picking import Queue
 from ...memory.project import Project
 from ...memory.view import View
@@ -86,7 +86,6 @@ def now(visit: Visit) -> Values:
         "lanes": work.lanes(chosen),
         "stuck": [(card, work.cause(view, card.item)) for card in stuck],
         "unmerged": [card for card in chosen if card.state is State.UNMERGED],
-        "agenda": rule_review.agenda(visit.project),
         "errors": [fault for fault in faults if fault.severity is Severity.ERROR],
         "latest": [view.seen(record) for record in view.records.current(told)[:_LATEST]],
         "outlines": [outline for part in view.catalog.parts for outline in part.outlines if outline.lines],
@@ -96,6 +95,7 @@ def now(visit: Visit) -> Values:
 def items(visit: Visit) -> Values:
     states = visit.choice("state", list(State))
     rows = [card for card in visit.chosen if not states or card.state in states]
+    rows.sort(key=lambda card: card.state is State.PASSING)
     return {"tally": work.tally(visit.chosen), "states": states, "leaf": visit.leaf(rows, 200)}
 
 
@@ -141,7 +141,7 @@ def record(visit: Visit) -> Values:
 
 
 def rules(visit: Visit) -> Values:
-    return {"agenda": rule_review.agenda(visit.project), "books": tallies.books(visit.view)}
+    return {"books": tallies.books(visit.view)}
 
 
 def findings(visit: Visit) -> Values:

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...layouts.model import Kind, Record
-from ...memory import admission, leases
+from ...memory import leases, rule_review
 from ...storage.markdown import hide_private
 from ...tools.text import line
 from . import layering, work
@@ -22,9 +22,9 @@ _HUES = 8
 
 
 def html(template: str, visit: Visit, values: Mapping[str, object]) -> bytes:
-    view = visit.view
+    agenda = rule_review.agenda(visit.project)
     page = _TEMPLATES.get_template(f"{template}.html")
-    text = page.render(values, visit=visit, view=view, to_review=len(admission.waiting(view)))
+    text = page.render(values, visit=visit, view=visit.view, agenda=agenda)
     return text.encode(errors="replace")
 
 
@@ -52,10 +52,15 @@ def fit(text: str, columns: int) -> str:
     """Text cut to a width, for SVG, which cannot cut it by itself."""
     flat, used = line(hide_private(text)), 0.0
     for index, character in enumerate(flat):
-        used += 2 if east_asian_width(character) in "WF" else 1.2 if character.isupper() else 1
+        used += 2 if east_asian_width(character) in "WF" else 1 if _is_slim(character) else 1.2
         if used > columns:
             return f"{flat[: max(index - 1, 0)].rstrip()}…"
     return flat
+
+
+def fit_end(text: str, columns: int) -> str:
+    """The same, keeping the end, which is what tells ids apart."""
+    return fit(hide_private(text)[::-1], columns)[::-1]
 
 
 def gist(record: Record) -> tuple[str, str]:
@@ -63,12 +68,18 @@ def gist(record: Record) -> tuple[str, str]:
     title, text = line(record.title, 200), line(re.sub(r"(?m)^#{1,6} .*$", "", record.text[:2000]), 400)
     if record.kind is Kind.ATTEMPT or not text.startswith(title.rstrip("…")):
         return title or record.id, text
+    if line(record.text.strip().partition("\n")[0], 200) == title and not title.endswith("…"):
+        return title or record.id, text.removeprefix(title).strip()
     return text or record.id, ""
 
 
 def hue(name: str) -> int:
     """One of a few colours, always the same for a name."""
     return zlib.crc32(name.encode(errors="replace")) % _HUES
+
+
+def _is_slim(character: str) -> bool:
+    return character.isascii() and not character.isupper()
 
 
 def _moment(at: str) -> datetime | None:
@@ -93,7 +104,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals |= {  # pyright: ignore[reportUnknownMemberType, reportAttributeAccessIssue]
-    **{one.__name__: one for one in (url, when, local, fit, gist, hue, line, leases.ago)},
+    **{one.__name__: one for one in (url, when, local, fit, fit_end, gist, hue, line, leases.ago)},
     "State": work.State,
     "tally_of": work.tally,
     "BOX": (layering.BOX_WIDTH, layering.BOX_HEIGHT),

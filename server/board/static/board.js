@@ -65,4 +65,9 @@ if (location.pathname === "/search") {
   field.focus();
   field.setSelectionRange(field.value.length, field.value.length);
 }
+
+// A picture wider than its frame starts at the item in question, or else at the work in hand.
+const box = document.querySelector(".box.focus") ?? document.querySelector(".box.working");
+box?.closest(".canvas").scrollBy(Math.max(0, box.getBoundingClientRect().right - innerWidth * 0.75), 0);
+
 schedule(0);
