@@ -134,7 +134,7 @@ def test_a_stuck_holder_is_not_waited_for_and_loses_its_lock(database, repo, ope
         patch.setattr(limits, "LOCK_SECONDS", 0.1)
         with pytest.raises(StoreDown, match="Another writer has held the lock"):
             put(other, a=1)
-    monkeypatch.setattr(postgres_schema, "HOLDER_SECONDS", 1)
+    monkeypatch.setattr(postgres_schema, "HOLDER_SECONDS", 3)
     with stuck.transaction():
         monkeypatch.setattr(postgres_schema, "HOLDER_SECONDS", 60)
         stuck.put("kind", "a", "stale")
