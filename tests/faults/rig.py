@@ -102,9 +102,10 @@ class Rig:
                 (self.root / path).mkdir(exist_ok=True)
             elif present.get(path) != data:
                 (self.root / path).write_bytes(data)
-        for file in self.state_folder.glob("store.sqlite*"):
+        for file in [*self.state_folder.glob("store.sqlite*"), *self.state_folder.glob("journal/*")]:
             file.unlink()
         if write.store_file:
+            self.state_folder.mkdir(exist_ok=True)
             self.store_path.write_bytes(write.store_file)
         if write.number == 0:
             shutil.rmtree(self.state_folder, ignore_errors=True)
