@@ -6,9 +6,8 @@ from ..storage import escaping
 from ..storage.errors import Unreadable
 from ..storage.markdown import Document, hide_private
 from ..storage.tree import Parser, Tree
-from .model import Kind, Part, Record
-
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+from .dates import day_in
+from .model import Finding, Kind, Part, Record, Severity
 
 
 def sections(path: str, text: str, kind: Kind = Kind.DOCUMENT, depth: int = 3) -> tuple[Record, ...]:
@@ -24,15 +23,26 @@ def sections(path: str, text: str, kind: Kind = Kind.DOCUMENT, depth: int = 3) -
             anchor = "-".join(re.findall(r"\w+", title.lower()))[:40].rstrip("-") or "section"
             seen[anchor] = count = seen.get(anchor, 0) + 1
             name = f"{path}#{anchor}" if count == 1 else f"{path}#{anchor}~{count}"
-            date = _DATE.search(title) or _DATE.search(path)
+            day = day_in(title) or day_in(path)
             title, body = escaping.from_inline(title), escaping.from_block(body)
-            records.append(Record(name, kind, title, body, path, max(start + 1, 1), date[0] if date else ""))
+            records.append(Record(name, kind, title, body, path, max(start + 1, 1), day))
     return tuple(records)
 
 
 def document(path: str, text: str) -> Part:
     """A parser for a file that is only there to be read."""
     return Part(path, records=sections(path, text))
+
+
+def misnamed(tree: Tree, path: str, *other_names: str) -> list[Part]:
+    """For a file that is absent: a warning if one of nearly its name lies there."""
+    folder, _, name = path.rpartition("/")
+    found = tree.find(folder, name, *other_names)
+    if found is None or found == path:
+        return []
+    message, mend = f"it is not read, because its name is not exactly {name}", "Rename it."
+    problem = Finding("FILE-NAME", Severity.WARNING, found, 1, message, mend)
+    return [tree.derived(f"misnamed:{found}", (), lambda: Part(found, problems=(problem,)))]
 
 
 def read_part(tree: Tree, path: str, parser: Parser[Part] = document) -> Part:

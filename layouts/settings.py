@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, fields
 from typing import cast
 
+from ..storage.encoding import pasting_fault
 from ..storage.errors import Unreadable
 from ..storage.tree import Tree
 from .model import Command, Part
 from .protocols import Layout
-from .sections import read_part
+from .sections import misnamed, read_part
 
 PATH = ".memory-bank/bearings.toml"
 
@@ -43,7 +44,7 @@ class SettingsFile(Layout):
     name = "settings"
 
     def read(self, tree: Tree) -> list[Part]:
-        return [read_part(tree, PATH, _part)] if tree.is_file(PATH) else []
+        return [read_part(tree, PATH, _part)] if tree.is_file(PATH) else misnamed(tree, PATH)
 
     def paths(self, tree: Tree) -> list[str]:
         return [PATH]
@@ -58,14 +59,15 @@ def _parse(path: str, text: str) -> Settings:
     import tomllib
 
     def line_of(name: str) -> int:
-        found = re.search(rf"(?m)^\W*?{re.escape(name)}", text)
+        found = re.search(rf"(?m)^[^\w\n]*?{re.escape(name)}", text)
         return text.count("\n", 0, found.end()) + 1 if found else 1
 
     try:
         values = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise Unreadable(path, int(line[1]) if line else 1, f"it is not valid TOML: {error}") from None
+    except (ValueError, RecursionError) as error:
+        line = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else 1
+        causes = filter(None, (f"it is not valid TOML: {error}", pasting_fault(text, line)))
+        raise Unreadable(path, line, "; ".join(causes)) from None
     known: dict[str, object] = {field.name: field.type for field in fields(Settings)}
     for name, value in values.items():
         if name not in known:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from ..layouts.rulebook import Rule, Rulebook
 
-_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_CHOICE = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 _MOST_CHOICES = 4
 
 

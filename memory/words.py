@@ -15,7 +15,7 @@ _ENGLISH_ENDING = re.compile(
     r"(?<=...)(ations?|ating|ated|ingly|ings?|edly|ies|ied|ions?|ers?|ed|es|ly|s|e|y)$"
 )
 _RUSSIAN_ENDING = re.compile(
-    r"(?<=[а-я]{3})([аяиыеоую]?(ть|ми|го|му|ет|ют|ит|ат|ят|л[аио]|[вмхй])|[аеиоуыьэюя]+)(ся|сь)?$"
+    r"(?<=[а-я]{3})([аяиыеоую]?(ть|ми|го|му|ет|ют|ит|ат|ят|л[аио]|[вмхй])|[аеиоуыьэюя]{1,4})(ся|сь)?$"
 )
 _STOP_WORDS = """
     a about after again all also an and any are as at be because been before being but by can could did

@@ -126,7 +126,7 @@ class DiskTree(Tree):
             changed = set(self._differing(groups, self._signatures(folder, suffix, watch)))
         copied: set[int] = set()
         try:
-            for path in (path for path in changed if path.endswith(suffix)):
+            for path in (path for path in changed if path.lower().endswith(suffix)):
                 started, number = time.perf_counter(), group_of(path)
                 self._statuses.pop(path, None)
                 status = self._status(path)
@@ -177,7 +177,7 @@ class DiskTree(Tree):
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
                     folders += [f"{folder}/{entry.name}"] if entry.name[0] != "." else []
-                elif entry.name.endswith(suffix):
+                elif entry.name.lower().endswith(suffix):
                     try:
                         status = entry.stat()
                     except OSError:

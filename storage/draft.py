@@ -141,7 +141,7 @@ class Draft(Tree):
     ) -> list[G]:
         groups = self.base.groups(folder, suffix, parser)
         for path in self._written:
-            if path.startswith(f"{folder}/") and path.endswith(suffix):
+            if path.startswith(f"{folder}/") and path.lower().endswith(suffix):
                 group = groups[group_of(path)] = dict(groups[group_of(path)])
                 group.pop(path, None)
                 if (value := self.parse_bytes(path, parser)) is not None:

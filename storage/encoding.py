@@ -12,6 +12,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_RETURNS = re.compile(r"(?<!\r)\r++\n")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -20,7 +21,7 @@ def decode(path: str, data: bytes) -> str:
     text = _characters(path, data)[2]
     if "\r" not in text:
         return text
-    return re.sub(r"\r+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
+    return _RETURNS.sub("\n", text) if "\n" in text else text.replace("\r", "\n")
 
 
 def encode(path: str, text: str, like: bytes | None) -> bytes:
@@ -41,6 +42,14 @@ def conflict_line(text: str) -> int | None:
     if start and re.compile(r"^(={7}$|>{7} )", re.M).search(text, start.end()):
         return text.count("\n", 0, start.start()) + 1
     return None
+
+
+def pasting_fault(text: str, line: int) -> str:
+    """What pasting left at or just above the line where a syntax error shows; empty if nothing."""
+    near = text.split("\n", line)[max(line - 2, 0) : line]
+    if any(one.startswith("```") for one in near):
+        return "it has a Markdown code fence, which must go"
+    return "a no-break space (U+00A0) stands for a space" if any("\xa0" in one for one in near) else ""
 
 
 def _characters(path: str, data: bytes) -> tuple[bytes, str, str]:
@@ -66,7 +75,7 @@ def _with_line_ends(text: str, old: str) -> str:
 
     usual = "\r\n" if crlf * 2 > total else "\n"
     saved: list[str] = _LINE.findall(old)
-    before = [re.sub(r"\r+\n", "\n", line) for line in saved]
+    before = [_RETURNS.sub("\n", line) for line in saved]
     after: list[str] = _LINE.findall(text)
     lines = [line.replace("\n", usual) for line in after]
     shortest = min(len(before), len(after))

@@ -3,6 +3,7 @@ only the lines it names. Line indexes count from 0.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,7 +12,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
+HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*))?$")
+"""A heading's marks and title. Text pasted from a web page may have a no-break space between them."""
+_FRONT_MATTER = re.compile(r"---[^\S\n]*+\n|(?:[^\S\n]*+\n)++---[^\S\n]*+\n(?=\w[\w-]*+:)")
+_LIST_ENTRY = re.compile(r"(?m)^([ \t]*+)(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
 HIDDEN = "[private]"
@@ -45,16 +49,16 @@ class Document:
     @cached_property
     def front_matter_end(self) -> int:
         """The line after a closed, leading `---` block; 0 if there is none."""
-        if not self.lines or self.lines[0].rstrip() != "---":
-            return 0
-        return next((n + 1 for n in range(1, len(self.lines)) if self.lines[n].rstrip() == "---"), 0)
+        opening = _FRONT_MATTER.match(self.text)
+        below = range(opening[0].count("\n"), len(self.lines)) if opening else ()
+        return next((n + 1 for n in below if self.lines[n].rstrip() == "---"), 0)
 
     @cached_property
     def headings(self) -> tuple[Heading, ...]:
         found: list[tuple[int, str, int]] = []
         for index in range(self.front_matter_end, len(self.lines)):
             line = self.lines[index]
-            if "#" in line[:4] and (match := _HEADING.match(line)) and index not in self.fenced:
+            if "#" in line[:4] and (match := HEADING.match(line)) and index not in self.fenced:
                 title = (match[2] or "").strip()
                 bare = title.rstrip("#")
                 found.append((len(match[1]), bare.rstrip() if bare.endswith(" ") else title, index))
@@ -69,6 +73,11 @@ class Document:
         """The first heading whose title starts with a regular expression, in any letter case."""
         wanted = re.compile(pattern, re.I)
         return next((h for h in self.headings if level in (None, h.level) and wanted.match(h.title)), None)
+
+    def heading_below(self, index: int) -> Heading | None:
+        """The first heading after a line."""
+        position = bisect_right(self.headings, index, key=lambda heading: heading.start)
+        return self.headings[position] if position < len(self.headings) else None
 
     def prose(self, index: int) -> str:
         """A line with its code blanked out, so that columns stay where they are."""
@@ -96,6 +105,15 @@ class Document:
 def without_code(line: str) -> str:
     """A line with its code spans blanked out."""
     return _CODE_SPAN.sub(lambda span: " " * len(span[0]), line) if "`" in line else line
+
+
+def list_entries(text: str) -> list[str]:
+    """The text before a list, and then each of its outermost entries without its bullet."""
+    bullets = list(_LIST_ENTRY.finditer(text))
+    margin = min((len(bullet[1].expandtabs(4)) for bullet in bullets), default=0)
+    outer = [bullet for bullet in bullets if len(bullet[1].expandtabs(4)) < margin + 2]
+    starts, ends = [0, *(one.end() for one in outer)], [*(one.start() for one in outer), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 def cells(row: str) -> list[str]:
@@ -129,10 +147,12 @@ def _private_spans(text: str) -> list[tuple[int, int | None]]:
     start, depth, offset = 0, 0, 0
     quoted: int | None = None
     for index, line in enumerate(document.lines):
-        for tag in _PRIVATE_TAG.finditer(line):
+        tags = list(_PRIVATE_TAG.finditer(line))
+        prose = document.prose(index) if tags else ""
+        for tag in tags:
             if not tag[1]:
                 # In code, a lone tag is quoted syntax, but a closed span in a fenced block is still a secret.
-                if document.prose(index)[tag.start() : tag.end()].strip():
+                if prose[tag.start() : tag.end()].strip():
                     start, depth = (start if depth else offset + tag.start()), depth + 1
                 elif not depth:
                     quoted = offset + tag.start()

@@ -42,7 +42,7 @@ class RevisionTree(Tree):
             near = [
                 p
                 for p in self.blobs
-                if folder and p.endswith(suffix) and p.split("/")[:2][: len(folder)] == folder
+                if folder and p.lower().endswith(suffix) and p.split("/")[:2][: len(folder)] == folder
             ]
             self._fetch(path, [other for other in near if other not in self._contents] or [path])
         return self._contents[path]

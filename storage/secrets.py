@@ -5,7 +5,7 @@ from functools import cache
 
 _SHAPES = {
     "an AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-    "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
+    "a private key": r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----",
     "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{40})",
     "a GitLab token": r"\bglpat-[\w-]{20}",
     "a Slack token": r"\bxox[abeprs]-[A-Za-z0-9-]{10}|hooks\.slack\.com/services/T\w{6,20}/B\w{6,20}/\w{20}",
@@ -30,7 +30,7 @@ def credential_in(text: str) -> str | None:
 
 def redact(text: str) -> str:
     """The text without its credentials, for output that must be kept, such as that of a test."""
-    text = re.sub(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z -]*|\Z)", "[redacted]", text)
+    text = re.sub(r"(?s)-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z -]*|\Z)", "[redacted]", text)
     for _, shape in _patterns():
         text = re.sub(rf"(?:{shape.pattern})[\w-]*", "[redacted]", text)
     return text

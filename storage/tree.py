@@ -58,7 +58,7 @@ class Tree(ABC):
     def files(self, folder: str, suffix: str = "") -> list[str]:
         """The paths of the files directly in a folder."""
         names = (name for name, is_dir in self.entries(folder).items() if not is_dir)
-        return [join(folder, name) for name in names if name.endswith(suffix)]
+        return [join(folder, name) for name in names if name.lower().endswith(suffix)]
 
     def folders(self, folder: str) -> list[str]:
         """The paths of the folders directly in a folder, but for those that start with a dot."""

@@ -25,6 +25,7 @@ class YamlDocument:
         """Raises `Unreadable`. What is the same in `like` is not parsed again, and keeps its identity."""
         self.path = path
         self.is_edited = False
+        self._lines: dict[Path, dict[str | int, int]] = {}
         try:
             self._root = yaml_blocks.read(text, like._root if like else None)
         except Malformed as error:
@@ -63,8 +64,10 @@ class YamlDocument:
         """The line of a value, or of the nearest one around it that exists."""
         if not path:
             return 1
-        names = _names(self.get(*path[:-1]))
-        return self.lines(*path[:-1])[names.index(path[-1])] if path[-1] in names else self.line(*path[:-1])
+        where = path[:-1]
+        if where not in self._lines:
+            self._lines[where] = dict(zip(_names(self.get(*where)), self.lines(*where), strict=True))
+        return self._lines[where].get(path[-1]) or self.line(*where)
 
     def put(self, path: Path, data: Data, *, after: str = "") -> None:
         """Set a value, making the mappings that lead to it. A new key follows `after`, or the last."""
@@ -128,6 +131,7 @@ class YamlDocument:
             cause = "an anchor, an alias or unusual syntax there would make the edit change something else"
             raise self._refusal(path, cause) from None
         self.is_edited = True
+        self._lines = {}
 
     def _refusal(self, path: Path, cause: str) -> Refusal:
         name = ".".join(map(str, path)) or "the top level"

@@ -14,7 +14,7 @@ from .yaml_text import Data, block, inline, is_block
 from .yaml_values import Path, events
 
 _KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
-_COMMENT = re.compile(r"[ \t]+#.*")
+_COMMENT = re.compile(r"(?<![ \t])[ \t]++#.*")
 
 
 class Shared(Exception):

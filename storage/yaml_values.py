@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from . import limits
+from . import encoding, limits
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value] | None"
 Path: TypeAlias = tuple[str | int, ...]
@@ -43,8 +43,11 @@ def parse(text: str, *, depth: int = 0) -> Value:
         index = mark.index if mark else 0
         if "nesting depth" in str(error.problem):  # Some builds of libyaml have a limit too, and look ahead.
             raise _too_deep(index) from None
-        cause = "a tab is used to indent" if text[index : index + 1] == "\t" else error.problem
-        raise Malformed(index, f"it is not valid YAML: {cause} {error.context or ''}".rstrip()) from None
+        if text[index : index + 1] == "\t":
+            raise Malformed(index, "it is not valid YAML: a tab is used to indent") from None
+        cause = f"it is not valid YAML: {error.problem} {error.context or ''}".rstrip()
+        pasted = encoding.pasting_fault(text, text.count("\n", 0, index) + 1)
+        raise Malformed(index, f"{cause}; {pasted}" if pasted else cause) from None
     except (yaml.YAMLError, ValueError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         what = f"the character U+{ord(found[0]):04X}" if found else "an escape that is no character"

@@ -7,10 +7,11 @@ from typing import Any
 
 from ...storage import escaping
 from ...storage.markdown import Document, Heading, hide_private
+from .. import dates
 from ..annotation import record_fields, split
-from ..model import Kind, Record
+from ..model import Finding, Kind, Record
 
-NAME = re.compile(r"(?i)(?!\d{4}-\d\d-\d\d)(adr[-_ ]?|)(\d{1,6})(?:([-_ .])\s*[^/]*)?\.md", re.ASCII)
+NAME = re.compile(r"(?i)(?!\d{4}-\d\d-\d\d)(adr[-_ ]?|)(\d{1,6})(?:([-_ .])[^/]*)?\.md", re.ASCII)
 """A file name: its prefix, its number and the separator after that."""
 SECTIONS = {
     "context": re.compile(r"(?i)context"),
@@ -20,12 +21,12 @@ SECTIONS = {
     "revisit": re.compile(r"(?i)revisit"),
 }
 SUPERSEDED = re.compile(r"(?i)[-*+_\s]*(?:status[*_\s]*:[*_\s\"']*)?super[sc]eded[ -]by\b")
+NO_TICKET = "none"
 
 _FIELD = re.compile(r"[-*+\s]*([A-Za-z][A-Za-z /-]{0,24})\**:\**[ \t]*")
 _NUMBERED = re.compile(r"(?i)(?:adr[-_ ]?\d+\s*[:.—–-]?|\d+[.:]|\d+\s+[—–-])\s*")
 _SUCCESSOR = re.compile(r"(?i)\badr[-_ ]?(\d{1,6})\b|^[*_:\s]*\[?(\d{1,6})\b|[(/](\d{1,6})[-_]")
 _MENTION = re.compile(r"\bADR-(\d{1,5})\b(?!-\d\d\b)")
-_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _STATUS = re.compile(r"(?i)status\W*$")
 
 
@@ -48,6 +49,7 @@ class Decision:
     successor: int | None
     highest: int
     """The highest ADR number that it has or mentions."""
+    problems: tuple[Finding, ...]
 
 
 @dataclass(frozen=True)
@@ -67,19 +69,20 @@ def parse(path: str, text: str) -> Decision:
     header, successor = fields(document), _successor(document)
     values = {label: escaping.from_inline(field.value.strip("\"'")) for label, field in header.items()}
     decided, whole = _texts(document, header)
-    date, ticket = _DATE.search(values.get("date", "")), values.get("ticket", "")
+    date, ticket = header.get("date", Field(0, 0, "")), values.get("ticket", "")
     annotated = [details for _, details in map(split, document.lines) if details]
     known: dict[str, Any] = {
         "title": escaping.from_inline(written[numbered.end() :] if numbered else written),
-        "at": f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}" if date else "",
-        "item": ticket if re.fullmatch(r"\w[\w./-]*", ticket) else "",
+        "at": dates.day_in(date.value),
+        "item": ticket if re.fullmatch(r"\w[\w./-]*", ticket) and ticket.lower() != NO_TICKET else "",
         **{name: value for details in annotated for name, value in record_fields(details).items()},
         "status": "Superseded" if successor is not None else values.get("status", ""),
     }
     record = Record(f"ADR-{digits}", Kind.DECISION, text=whole, path=path, **known)
     recognised = bool(name and name[1]) or "status" in header or bool(section(document, "decision"))
     highest = max(int(digits), highest_mention(path, text))
-    return Decision(record, int(digits), _style(document, written), recognised, decided, successor, highest)
+    style, problems = _style(document, written), dates.unclear(path, date.line + 1, date.value)
+    return Decision(record, int(digits), style, recognised, decided, successor, highest, problems)
 
 
 def highest_mention(path: str, text: str) -> int:

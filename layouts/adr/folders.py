@@ -50,7 +50,8 @@ class Folder:
     @cached_property
     def part(self) -> Part:
         records = tuple(map(self.record, self.decisions))
-        return Part(self.path, records=records, problems=tuple(map(Finding.unreadable, self.broken)))
+        doubts = (problem for decision in self.decisions for problem in decision.problems)
+        return Part(self.path, records=records, problems=(*map(Finding.unreadable, self.broken), *doubts))
 
 
 def present(tree: Tree) -> list[Folder]:

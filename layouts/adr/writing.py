@@ -3,6 +3,7 @@
 import posixpath
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from ...storage import escaping
 from ...storage.errors import Refusal, Unreadable
@@ -12,7 +13,7 @@ from ..build_root import adr_folder
 from ..model import Kind, Record
 from ..requests import Change, Entry, Write, allow, require
 from . import composing, folders, index
-from .decision import NAME, SECTIONS, Decision, Style, fields, highest_mention, is_content, section
+from .decision import NAME, NO_TICKET, SECTIONS, Decision, Style, fields, highest_mention, is_content, section
 from .folders import Folder
 
 _SECTION_FIELDS = tuple(name for name in SECTIONS if name != "decision")
@@ -28,6 +29,9 @@ def add(write: Write, entry: Entry) -> str:
         return repeated
     if folder.path == adr_folder(write.files):
         require(entry.fields, {"revisit": "what would make this worth deciding again"}, "A decision here")
+        # The build's index may have no empty cell.
+        ticket = entry.fields.get("ticket") or entry.item or NO_TICKET
+        entry = replace(entry, fields={**entry.fields, "ticket": ticket})
     status = _status(entry.fields.get("status") or entry.status or "Accepted")
     last = next((one for one in reversed(folder.decisions) if one.recognised), None)
     prefix, width, separator, style = _manner(write.files, folder, last)

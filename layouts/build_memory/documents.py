@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from ...storage import encoding, escaping
 from ...storage.errors import Unreadable
-from ...storage.markdown import Document, hide_private
+from ...storage.markdown import Document, hide_private, list_entries
 from ...storage.tree import Tree, name_of
 from ..model import Finding, Kind, Part, Record
 from ..sections import sections
@@ -20,9 +20,9 @@ REGISTERS = ("00_MANIFEST.md", "DEFERRALS.md")
 
 _SKELETON = re.compile(r"Kind:[^|\n·]{0,80}skeleton|^> \W*Skeleton only")
 _DECIDER = re.compile(r"(?m)^> .{0,80}?\buntil ([^;.,\n]{1,60}?) (?:answers|decides|signs)")
-_CHECKBOX = re.compile(r"(?m)^[ \t]*[-*+][ \t]+\[(.)\]")
-_LIST_ITEM = re.compile(r"(?m)^(?:[-*+]|\d+[.)])[ \t]+(?:\[.\][ \t]+)?")
-_CRITERION_TAG = re.compile(r"\*\((?:deterministic|agentic)[^)]*\)\*$")
+_CHECKBOX = re.compile(r"(?m)^[ \t]*[-*+][ \t\xa0]+\[(.)\]")
+_BOX = re.compile(r"\A\[.\]\s+")
+_CRITERION_TAG = re.compile(r"\*\((?:deterministic|agentic)[^)]{0,200}\)\*$")
 _SECTION_CHARS = 6000
 
 
@@ -126,7 +126,7 @@ def parse_ticket(path: str, data: bytes) -> Ticket | None:
     document, page = whole if shown is whole.text else Document(shown), _page(path, whole)
     heading = document.heading("", 1)
     title = re.sub(r"^\S+\s+[—–-]\s+|^\S+:\s+", "", heading.title) if heading else ""
-    criteria = _LIST_ITEM.split(_body(document, "acceptance"))
+    criteria = list_entries(_body(document, "acceptance"))
     boxes = _CHECKBOX.findall(shown)
     header = _header(document)
     runs = (n for n, line in enumerate(header, 1) if "Run:" in line and "implement-spec" in line)
@@ -171,7 +171,7 @@ def _page(path: str, document: Document) -> Page:
     if len(shown) > _SECTION_CHARS:
         records = sections(path, document.text)
     else:
-        heading = re.search(r"(?m)^# +(.*)", shown)
+        heading = re.search(r"(?m)^ {0,3}#[^\S\n]+(.*)", shown)
         title = escaping.from_inline(heading[1]) if heading else path.rpartition("/")[2]
         body = escaping.from_block(
             shown[heading.end() :].strip() if heading and not heading.start() else shown
@@ -201,4 +201,4 @@ def _body(document: Document, title: str) -> str:
 
 def _criterion(text: str) -> str:
     joined = " ".join(line.strip() for line in text.strip().split("\n"))
-    return escaping.from_inline(_CRITERION_TAG.sub("", joined).rstrip())
+    return escaping.from_inline(_CRITERION_TAG.sub("", _BOX.sub("", joined)).rstrip())

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import pairwise
 
 from ...storage.markdown import HIDDEN, cells, hide_private
+from ..dates import day_in
 from ..model import Finding, Severity
 
 ID = r"(?:(?:HUMAN-H|GATE-G)[0-9]+|GATE-ACCEPT|[A-Z]+[0-9]*[a-z]?(?:\.[0-9]+[a-z]?)?)"
@@ -27,7 +29,7 @@ ROOT_NAMES = (
 
 _WORD = re.compile(r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?")
 _NUMBER_PREFIX = re.compile(r"[0-9]+[a-z]?_")
-_SEPARATOR = re.compile(r"[|: \t]*-[-|: \t]*")
+_SEPARATOR = re.compile(r"[|: \t\xa0]*+-[-|: \t\xa0]*+")
 _FIELD = re.compile(r"[*_]{0,2}([A-Za-z][\w /-]{0,40}?)(?: ?\([^)]{0,200}\))?[*_]{0,2}:[*_]{0,2}(.*)")
 _NEXT_FIELD = re.compile(r" [·|] (?=\*\*|[A-Z][\w ]{0,24}:)")
 _DEBRIS = re.compile(r"<{7}(?: .*)?|={7}|>{7}(?: .*)?|\|{7} .*|HEAD")
@@ -93,7 +95,8 @@ def ticket_id(text: str) -> str:
 
 
 def id_of_file(name: str) -> str:
-    return re.sub(r"^[0-9]+(?:[a-z]?_|(?=[A-Z]))", "", name.removesuffix(".md").partition("__")[0]) or name
+    stem = name[:-3] if name.lower().endswith(".md") else name
+    return re.sub(r"^[0-9]+(?:[a-z]?_|(?=[A-Z]))", "", stem.partition("__")[0]) or name
 
 
 def words(text: str) -> list[str]:
@@ -125,6 +128,11 @@ def first_stamp(text: str) -> str:
     return found[0] if found else ""
 
 
+def first_date(text: str) -> str:
+    """The first stamp, or else the first date that is written in another way."""
+    return first_stamp(text) or day_in(text)
+
+
 def moment(stamp: str) -> datetime | None:
     """The time that a stamp names; midnight UTC for a bare date; None if the calendar has no such day."""
     try:
@@ -146,6 +154,16 @@ def debris(path: str, lines: Sequence[str]) -> list[Finding]:
         mend = "Resolve the conflict by hand; until then the file is never written."
         return [Finding("BM-READ-01", Severity.ERROR, path, opened[0], message, mend)]
     return [guess(path, n, f"the line {lines[n - 1][:40]!r} is merge debris", "Remove it.") for n in left[:5]]
+
+
+def unbarred(path: str, lines: Sequence[str]) -> Iterator[Finding]:
+    """The tables and rows that are not read, because they do not start with a bar."""
+    for number, (above, line) in enumerate(pairwise(lines), 2):
+        if line[:1] == "|" or "|" not in line or line.lstrip().startswith("|"):
+            continue
+        if _SEPARATOR.fullmatch(line) or (above[:1] == "|" and 0 <= above.count("|") - line.count("|") <= 2):
+            message = "table rows that do not start with `|` are not read"
+            yield guess(path, number, message, "Start and end each row with `|`.")
 
 
 def guess(path: str, line: int, message: str, mend: str) -> Finding:

@@ -1,5 +1,6 @@
 """The chain as work items. It is serial: only the ledger's next ticket is ever free to start."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...storage import escaping
@@ -25,6 +26,7 @@ _OPTIONAL = (
     "closes (deferral ids), verify, layer and deviations."
 )
 _SHOWN_DEFERRALS = 12
+_SAYS_UNVERIFIED = re.compile(r"\*\*Verify(?::\*\*|\*\*:)\s+[Uu]nverified")
 
 
 def chain_part(build: Build) -> Part:
@@ -81,7 +83,7 @@ class _Chain:
         self.turns = {row.id: turn for turn, row in enumerate(self.queue)}
         self.owed = owed_by(build)
         done = {entry.ticket: entry for entry in build.ledger.entries if entry.done}
-        self.unverified = {ticket for ticket, entry in done.items() if UNVERIFIED in entry.text}
+        self.unverified = {ticket for ticket, entry in done.items() if _SAYS_UNVERIFIED.search(entry.text)}
 
     def part(self) -> Part:
         build, manifest = self.build, self.build.manifest

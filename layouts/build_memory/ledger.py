@@ -7,8 +7,9 @@ from functools import cached_property
 
 from ...storage import escaping
 from ...storage.markdown import hide_private
+from ..dates import unclear
 from ..model import Finding
-from .grammar import Row, debris, guess, is_debris, plain, private_lines, rows, ticket_id
+from .grammar import Row, debris, guess, is_debris, plain, private_lines, rows, ticket_id, unbarred
 from .phase_log import LogEntry, parse_entry
 
 KEYS = (
@@ -28,7 +29,9 @@ STATE, FINDINGS, GATES = "CURRENT STATE", "OPEN FINDINGS", "GATE DECISIONS"
 RETURN_PASS, LOG = "RETURN PASS", "PHASE LOG"
 GATE_KINDS = ("decision", "pre-authorization", "confirmation", "waiver", "correction")
 
-KEY_LINE = re.compile(r"\s*([A-Za-z_]\w*):(?!//)[ \t]*(.*)")
+KEY_LINE = re.compile(r"\s*([A-Za-z_]\w*):(?!//)[ \t\xa0]*(.*)")
+_BULLET = re.compile(r"( {0,3})[-*+]\s")
+_INDENTED = re.compile(rf"(?i) {{1,3}}##\s+({STATE}|{FINDINGS}|{GATES}|{RETURN_PASS}|{LOG})")
 _EMPTY = ("", "nothing", "(nothing)", "none", "(none)")
 _COMMENT = re.compile(r"(?:^|\s)#")
 # In free text `#12` is a pull request, so there a comment needs a space after its mark, or two before.
@@ -84,7 +87,7 @@ class Ledger:
 
     def get(self, name: str) -> str:
         """A state value; empty for `(none)` and its like."""
-        key = self.key(name)
+        key = self.key(name) or next((key for key in self.keys if key.name.lower() == name.lower()), None)
         value = key.value.strip("`") if key else ""
         return "" if value.lower() in _EMPTY else hide_private(escaping.from_inline(value))
 
@@ -138,13 +141,13 @@ def parse_ledger(path: str, text: str) -> Ledger:
         tuple(entries),
         tuple(Bullet(s.line, "\n".join(lines[s.line - 1 : s.end]).strip()) for s in others),
         private_lines(text),
-        (*debris(path, lines), *_guesses(path, keys, entries)),
+        (*debris(path, lines), *unbarred(path, lines), *_guesses(path, lines, keys, entries)),
     )
 
 
 def sections_of(lines: Sequence[str]) -> tuple[Section, ...]:
     """Every `## ` line starts a section, as for the format's other tools: a fence left open hides nothing."""
-    starts = [n for n, line in enumerate(lines, 1) if line.startswith(("## ", "##\t"))]
+    starts = [n for n, line in enumerate(lines, 1) if line.startswith(("## ", "##\t", "##\xa0"))]
     ends = [*(start - 1 for start in starts[1:]), len(lines)]
     return tuple(Section(lines[n - 1][3:].strip(), n, end) for n, end in zip(starts, ends, strict=False))
 
@@ -169,24 +172,27 @@ def state_keys(lines: Sequence[str], sections: Sequence[Section]) -> tuple[Key, 
 def parse_key(number: int, line: str) -> Key | None:
     if not (found := KEY_LINE.match(line)):
         return None
-    comment = (_PROSE_COMMENT if found[1] == "blockedOn" else _COMMENT).search(found[2])
+    comment = (_PROSE_COMMENT if found[1].lower() == "blockedon" else _COMMENT).search(found[2])
     value = found[2][: comment.start() if comment else None].rstrip()
     return Key(found[1], value, number, (found.start(2), found.start(2) + len(value)))
 
 
 def _bullets(lines: Sequence[str], section: Section) -> Iterator[Bullet]:
-    start = 0
+    start, margin = 0, 0
     for number in range(section.line + 1, section.end + 2):
         line = lines[number - 1] if number <= section.end else "#"
-        opens = line.startswith(("- ", "* ", "+ ", "-\t"))
+        bullet = _BULLET.match(line)
+        opens = bullet and (not start or len(bullet[1]) < margin + 2)
         if start and (opens or line.startswith(("#", "|")) or (line[:1] in "<=>H" and is_debris(line))):
-            yield Bullet(start, "\n".join(lines[start - 1 : number - 1]).rstrip())
+            yield Bullet(start, "\n".join(lines[start - 1 : number - 1]).strip())
             start = 0
-        if opens:
-            start = number
+        if bullet and opens:
+            start, margin = number, len(bullet[1])
 
 
-def _guesses(path: str, keys: Sequence[Key], entries: Sequence[LogEntry]) -> Iterator[Finding]:
+def _guesses(
+    path: str, lines: Sequence[str], keys: Sequence[Key], entries: Sequence[LogEntry]
+) -> Iterator[Finding]:
     seen: set[str] = set()
     for key in keys:
         if key.name in seen:
@@ -194,6 +200,10 @@ def _guesses(path: str, keys: Sequence[Key], entries: Sequence[LogEntry]) -> Ite
         seen.add(key.name)
     if not keys:
         yield guess(path, 1, "it has no CURRENT STATE keys", "Restore the block from git.")
+    for number, line in enumerate(lines, 1):
+        if line[:1] == " " and (found := _INDENTED.match(line)):
+            yield guess(path, number, f"{found[1]} is indented, so it is no section", "Unindent it.")
+    yield from (one for e in entries if not e.date for one in unclear(path, e.line, e.text[:30]))
     if odd := [entry for entry in entries if entry.closes_ticket and not entry.strict_id]:
         message = f"done entries off the grammar were read anyway: {len(odd)}, the first for {odd[0].ticket}"
         yield guess(path, odd[0].line, message, "Leave them; write new ones as `- <date> — <ID> done — …`.")

@@ -29,7 +29,7 @@ class LedgerEdit:
     def set(self, **values: str) -> None:
         for name, value in values.items():
             keys = state_keys(self._lines, self._sections)
-            if key := next((key for key in keys if key.name == name), None):
+            if key := next((key for key in keys if key.name.lower() == name.lower()), None):
                 before, after = (
                     self._lines[key.line - 1][: key.span[0]],
                     self._lines[key.line - 1][key.span[1] :],

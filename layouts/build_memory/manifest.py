@@ -1,13 +1,14 @@
 """00_MANIFEST.md: the chain of tickets, in the order in which they are worked."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from ...storage import escaping
-from ...storage.markdown import Document, hide_private
+from ...storage.markdown import Document, hide_private, list_entries
 from ..model import Finding, Record
 from ..sections import sections
-from .grammar import Row, Table, debris, guess, id_of_file, plain, rows, tables
+from .grammar import Row, Table, debris, guess, id_of_file, plain, rows, tables, unbarred
 
 CHAIN, EXTENSIONS, REQUIREMENTS = r"\W*the\s+chain", r"\W*plan\s+extensions", r"\W*requirement.id"
 ROUND_BANNER = re.compile(r"\W*Round\s+(\d{1,6})\b", re.I)
@@ -65,7 +66,7 @@ class Manifest:
 
 def parse_manifest(path: str, text: str) -> Manifest:
     document = Document(text)
-    lines, problems = document.lines, debris(path, document.lines)
+    lines, problems = document.lines, [*debris(path, document.lines), *unbarred(path, document.lines)]
     chain: list[ChainRow] = []
     for heading in (h for h in document.headings if h.level == 2 and re.match(CHAIN, h.title, re.I)):
         for row in tables(lines, heading.start, heading.end):
@@ -97,7 +98,8 @@ def parse_manifest(path: str, text: str) -> Manifest:
 
 def round_at(document: Document, line: int) -> int | None:
     """The number of the Round banner that a line stands under."""
-    nearest = next((h for h in reversed(document.headings) if h.start < line and h.level <= 3), None)
+    above = range(bisect_left(document.headings, line, key=lambda heading: heading.start))
+    nearest = next((document.headings[n] for n in reversed(above) if document.headings[n].level <= 3), None)
     banner = ROUND_BANNER.match(nearest.title) if nearest and nearest.level == 3 else None
     return int(banner[1]) if banner else None
 
@@ -117,5 +119,5 @@ def _setting(text: str, name: str) -> str:
 
 def _bullets(document: Document, title: str) -> list[str]:
     heading = document.heading(title, 2)
-    pieces = re.split(r"(?m)^[-*+][ \t]+", document.body(heading))[1:] if heading else []
+    pieces = list_entries(document.body(heading))[1:] if heading else []
     return [escaping.from_inline(" ".join(piece.split())) for piece in pieces]

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .grammar import DATE, ID, REMEMBERED_ROWS, first_stamp, ticket_id
+from .. import dates
+from .grammar import DATE, ID, REMEMBERED_ROWS, first_date, ticket_id
 
 ENTRY_BYTES = 2048
 REOPENED = "reopened"
@@ -17,10 +18,10 @@ _LANDS = re.compile(
 _STRICT_ID = re.compile(rf"{ID}(?=[ :,(]|$)")
 _DATED = re.compile(rf"- \s*{DATE}")
 _OPENING = re.compile(
-    r"[-*+]\s+(?:[*_`]*\d{4}[-/.]\d\d?[-/.]\d\d?\S*\s*(?:\([^)]{0,80}\)\s*)?(?:--|[—–·:-])?\s*)?"
+    rf"[-*+]\s+(?:[*_`]*{dates.DATE.pattern}\S*\s*(?:\([^)]{{0,80}}\)\s*)?(?:--|[—–·:-])?\s*)?"
 )
 _LEAD_END = re.compile(r"\s(?:--|[—–·-])\s|\n")
-_REMARK = re.compile(r" \([^)]*\)")
+_REMARK = re.compile(r" \([^()]*\)")
 _NOT_TICKETS = re.compile(r"SETUP|CAPSTONE|DONE|ROUND\d+")
 _LEAD_REACH = 600
 
@@ -73,16 +74,17 @@ def parse_entry(line: int, text: str, log: int) -> LogEntry:
         if text[:start].rstrip().endswith("—")
         else _REMARK.sub("", lead).partition(" ")[2].partition(" ")[0]
     )
+    done = bool(strict_id or _DONE.search(kind) or lead.lower() == f"{ticket.lower()} done")
     return LogEntry(
         line,
         text,
         log,
-        first_stamp(text[:start]),
+        first_date(text[:start]),
         lead,
         end.end() if end else start,
         strict_id or ticket,
-        bool(strict_id or _DONE.search(kind)),
-        bool(strict_id or _LANDS.search(kind)),
+        done,
+        done or bool(_LANDS.search(kind)),
         candidate,
         strict_id,
     )

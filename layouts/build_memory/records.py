@@ -11,7 +11,7 @@ from ...storage.markdown import hide_private
 from ...storage.tree import Tree
 from ..model import Kind, Part, Record
 from .build import Build
-from .grammar import NOTHING, REMEMBERED_ROWS, Row, first_stamp, ticket_id
+from .grammar import NOTHING, REMEMBERED_ROWS, Row, first_date, first_stamp, ticket_id
 from .ledger import Ledger
 from .phase_log import LogEntry
 from .registers import BuildIndex, Deferral, Deferrals, Landing
@@ -85,7 +85,7 @@ def _ledger_records(ledger: Ledger) -> Iterator[Record]:
         yield Record(id, Kind.NOTE, _title(text), text, path, bullet.line, date, tags=("finding",))
     for row in ledger.decisions:
         title = escaping.from_cell(f"Gate decision: {row.cell('ticket')} {row.cell('gate')}")
-        at, item = first_stamp(row.cells[0]), ticket_id(row.cell("ticket"))
+        at, item = first_date(row.cells[0]), ticket_id(row.cell("ticket"))
         yield Record(_id("gate", row.text), Kind.LOG, title, _labelled(row), path, row.line, at, item=item)
     for row in ledger.return_pass:
         id, item = _id("return", row.text), ticket_id(row.cells[0])
@@ -109,10 +109,10 @@ def _deferral(path: str, deferral: Deferral, owing: str) -> Record:
         deferral.id,
         Kind.DEFERRAL,
         _title(text),
-        f"{text}\n\n{_labelled(row, but=(deferral.id, escaping.cell(text), 'OPEN'))}".strip(),
+        f"{text}\n\n{_labelled(row, but=(deferral.id, escaping.cell(text), 'OPEN', 'Open', 'open'))}".strip(),
         path,
         row.line,
-        first_stamp(row.cells[-1]),
+        first_date(row.cells[-1]),
         item=owing,
         status=deferral.status,
         open=deferral.owed,
@@ -122,7 +122,7 @@ def _deferral(path: str, deferral: Deferral, owing: str) -> Record:
 @lru_cache(maxsize=REMEMBERED_ROWS)
 def _landing(path: str, landing: Landing) -> Record:
     ticket, row = landing.ticket, landing.row
-    id, at = f"landed-{ticket}", first_stamp(row.cell("landed"))
+    id, at = f"landed-{ticket}", first_date(row.cell("landed"))
     return Record(id, Kind.DOCUMENT, f"{ticket} landed", _labelled(row), path, row.line, at, item=ticket)
 
 

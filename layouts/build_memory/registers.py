@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from ..dates import unclear
 from ..model import Finding
 from .grammar import (
     REMEMBERED_ROWS,
@@ -17,6 +18,7 @@ from .grammar import (
     rows,
     tables,
     ticket_id,
+    unbarred,
     words,
 )
 
@@ -114,7 +116,8 @@ class BuildIndex:
 def parse_deferrals(path: str, text: str) -> Deferrals:
     lines = text.split("\n")
     found = [deferral for row in rows(lines) if (deferral := _deferral_in(row))]
-    problems = debris(path, lines)
+    problems = [*debris(path, lines), *unbarred(path, lines)]
+    problems += (doubt for one in found for doubt in _unclear_date(path, one.row, one.row.cells[-1]))
     if odd := [deferral for deferral in found if not deferral.strict]:
         message = f"rows with ids off the grammar were read anyway: {len(odd)}, the first {odd[0].id}"
         problems.append(guess(path, odd[0].row.line, message, "Leave them; name new ones D-<TICKET>-<n>."))
@@ -140,7 +143,13 @@ def parse_index(path: str, text: str) -> BuildIndex:
             column = ticket_column(row)
         elif column is not None and column < len(row.cells) and (ticket := ticket_id(row.cells[column])):
             found.append(Landing(ticket, row))
-    return BuildIndex(path, tuple(found), private_lines(text), tuple(debris(path, lines)))
+    doubts = (doubt for one in found for doubt in _unclear_date(path, one.row, one.row.cell("landed")))
+    problems = (*debris(path, lines), *unbarred(path, lines), *doubts)
+    return BuildIndex(path, tuple(found), private_lines(text), problems)
+
+
+def _unclear_date(path: str, row: Row, cell: str) -> tuple[Finding, ...]:
+    return unclear(path, row.line, cell[:40]) if len(cell) > 7 and not first_stamp(cell) else ()
 
 
 def ticket_column(table: Table) -> int | None:

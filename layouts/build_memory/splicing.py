@@ -31,7 +31,9 @@ def cell(text: str) -> str:
 
 def block(text: str) -> str:
     """Paragraphs that cannot pass for a field such as `Status:` or `Closed:`."""
-    return escaping.block(close_private(text), re.compile(r"\W*(?:Status|Closed|Harness|Kind|Run)\W*:", re.I))
+    return escaping.block(
+        close_private(text), re.compile(r"\W*+(?:Status|Closed|Harness|Kind|Run)\W*:", re.I)
+    )
 
 
 def clipped(text: str, size: int, also: str = "") -> str:

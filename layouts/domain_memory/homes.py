@@ -8,6 +8,7 @@ from ...storage.errors import Refusal, Unreadable
 from ...storage.tree import Tree, join
 from ..checking import CheckRule
 from ..model import Finding, Part, Severity
+from ..sections import misnamed
 from .sheet import FILE, Sheet, load, short_id
 
 DEFAULT = ".memory-bank/features"
@@ -95,6 +96,11 @@ def stray_pointers(tree: Tree) -> list[Part]:
         for path in tree.files(DEFAULT, POINTER)
         if (folder := _target(tree, path)) is None or not tree.is_file(join(folder, FILE))
     ]
+
+
+def misnamed_sheets(tree: Tree) -> list[Part]:
+    absent = (path for folder in _folders(tree) if not tree.is_file(path := join(folder, FILE)))
+    return [part for path in absent for part in misnamed(tree, path, FILE.replace(".yaml", ".yml"))]
 
 
 def _folders(tree: Tree) -> Iterator[str]:

@@ -1,17 +1,20 @@
 """Writing attempts and log entries into a classic file, and taking them out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...storage.errors import Refusal
+from ...storage.markdown import HIDDEN
+from ...storage.tree import Tree
 from ...storage.yaml_text import Data
 from ...storage.yaml_values import Path, Value
 from ..model import Kind, Record
 from ..requests import Entry, Write, allow
-from . import history
+from . import history, recent
 from .editing import OpenFile, editing
+from .features import feature_id
 from .homes import sheets
-from .values import entries, mapping, moment
+from .values import entries, mapping, moment, text
 
 
 def add(write: Write, entry: Entry) -> str:
@@ -66,6 +69,31 @@ def forget(write: Write, record: Record) -> None:
             _take(file, (*feature, "attempts"), lambda one: history.twin_key(one) == history.twin_key(twin))
         if twin and not file.document.get("tried", name):
             file.document.remove(("tried", name))
+
+
+def line_of(tree: Tree, record: Record) -> int:
+    """The line of an attempt or a log entry. Reading leaves it open, since each write would move them all."""
+    sheet = next(sheet for sheet in sheets(tree).values() if sheet.path == record.path)
+    document, name = recent.document(sheet.path, tree.text(sheet.path) or ""), sheet.own_id(record.item)
+    recent.keep(document, sheet.id)
+
+    def lists() -> Iterator[Path]:
+        yield ("tried", name) if record.kind is Kind.ATTEMPT else ("log",)
+        features = enumerate(entries(document.get("features")))
+        yield from (("features", index, "attempts") for index, one in features if feature_id(one) == name)
+
+    def made(entry: Value) -> Record:
+        if record.kind is Kind.ATTEMPT:
+            return history.attempt(entry, record.item, sheet.path)
+        return history.log_entry(entry, sheet.id, sheet.path)
+
+    for where in lists():
+        for index, entry in enumerate(entries(document.get(*where))):
+            # Comparing texts first saves making a record of every entry. Private spans are gone from ours.
+            is_likely = text(mapping(entry).get("result")) in (record.text, "") or HIDDEN in record.text
+            if is_likely and _is(record, made(entry)):
+                return document.line(*where, index)
+    return record.line
 
 
 def _attempt(file: OpenFile, entry: Entry) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from textwrap import dedent
 
-from ...storage.markdown import Document
+from ...storage.markdown import HEADING, Document
 from ..model import Status
 
 _NUMBER = r"[Tt]\d{1,9}[a-z]?(?:\.\d{1,3})?"
@@ -16,7 +16,7 @@ _TASK = re.compile(
     re.X,
 )
 _IDS = re.compile(rf"\b({_NUMBER})\b(?:\s?(?:[-–]|\.\.|to|through)\s?({_NUMBER})\b)?")
-_NEEDS = r"depends?(?:[ _-]?on)?|dependenc(?:y|ies)|blocked[ _-]by|requires|prerequisites?"
+_NEEDS = r"depends?(?:[\s_-]?on)?|dependenc(?:y|ies)|blocked[\s_-]by|requires|prerequisites?"
 _ID_LIST = rf"((?:[\s*:,&`\[–-]|\.\.|and\b|to\b|through\b|{_NUMBER}\b(?: ?\([^()\n]{{0,80}}\))?)++)"
 _DEPENDS = re.compile(rf"(?:\b(?:{_NEEDS})\b|\[(?:GREEN|REFACTOR) ?(?:→|->)|[(\[]after\b){_ID_LIST}", re.I)
 _ORDER = re.compile(rf"\b(?:{_NEEDS}|after)\b{_ID_LIST}", re.I)
@@ -122,9 +122,10 @@ def _details(document: Document, lines: list[str], match: re.Match[str], start: 
         line = lines[index].expandtabs(4)
         if not line.strip() or (index in document.fenced and index - 1 in document.fenced):
             continue
-        depth = len(line) - len(line.lstrip("#"))
+        depth = len(heading[1]) if (heading := HEADING.match(line)) else 0
         follows = lines[index - 1].strip() and not depth and not (match["bullet"] and _CRITERION.match(line))
-        belongs = not 0 < depth <= level if level else len(line) - len(line.lstrip()) > indent or follows
+        is_indented = len(line) - len(line.lstrip()) > indent + bool(depth)
+        belongs = not 0 < depth <= level if level else is_indented or follows
         if not belongs or line.strip() == "---":
             return lines[start + 1 : index]
     return lines[start + 1 : end]

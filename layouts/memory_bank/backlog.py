@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ...storage import escaping
 from ...storage.markdown import Document, Heading
 from .. import annotation
+from ..dates import DATE, day_in, unclear
 from ..model import Kind, Part, Record
 from ..sections import sections
 from . import prose
@@ -18,7 +19,7 @@ IDEAS_HEADING = re.compile(r"(?i)\bideas?\b|идеи|ý tưởng|想法|创意")
 DECISIONS_HEADING = re.compile(r"(?i)\badrs?\b|decision|решения|quyết định|决策")
 DECLINED_HEADING = re.compile(r"(?i)reject|declin|отклон|descartad|rechazad")
 REMOVED = "<!-- {} was removed; its id is not used again. -->"
-LABELS = re.compile(r"\[\s*(HIGH|MEDIUM|MED|LOW|CRITICAL|P\d)\s*,\s*([A-Z_]+)([^\[\]]*)\]", re.I)
+LABELS = re.compile(r"\[\s*(HIGH|MEDIUM|MED|LOW|CRITICAL|P\d)\s*,\s*([A-Z_]++)([^\[\]]*+)\]", re.I)
 
 _CLOSED = {
     "DONE",
@@ -31,9 +32,9 @@ _CLOSED = {
     "CANCELLED",
     "SUPERSEDED",
 }
-_ID = r"[*`]{0,2}((?:I|ADR)-\d{1,6})[*`]{0,2}"
+_ID = r"[*`]{0,2}((?i:I|ADR)-\d{1,6})[*`]{0,2}"
 _HEADING = re.compile(rf"{_ID}(?:\s*[—–:.-]+\s*|\s+(?!follow)|$)")
-_BULLET = re.compile(rf"{prose.BULLET}{_ID}\s*(\([^()]*\))?\s*[—–:-]+\**\s*")
+_BULLET = re.compile(rf"{prose.BULLET}{_ID}\s*+(\([^()]*\))?\s*+[—–:-]+\**\s*")
 _UNNUMBERED = re.compile(rf"{prose.BULLET}(?!{_ID})(?:\[(?P<priority>HIGH|MEDIUM|MED|LOW)\]\s*)?(?=\S)", re.I)
 _PRIORITY = re.compile(r"\b(HIGH|MEDIUM|MED|LOW)\b", re.I)
 _DAY = r"\d{4}-\d\d-\d\d"
@@ -85,28 +86,43 @@ def parse(path: str, text: str) -> Backlog:
         listings.append(replace(listing, record=replace(listing.record, id=distinct(listing.record.id))))
         rest[start:end] = [""] * (end - start)
     others = sections(path, "\n".join("" if line.startswith("<!--") else line for line in rest))
-    return Backlog(Part(path, records=(*(one.record for one in listings), *others)), tuple(listings))
+    undated = (one.start for one in listings if not one.record.at)
+    doubts = (doubt for n in undated for doubt in unclear(path, n + 1, document.lines[n].rpartition("[")[2]))
+    part = Part(path, records=(*(one.record for one in listings), *others), problems=tuple(doubts))
+    return Backlog(part, tuple(listings))
+
+
+def last_day(labels: str) -> str:
+    """The date that ends an idea's labels. One before it belongs to the status."""
+    found = DATE.findall(labels)
+    return day_in(found[-1]) if found and "," not in labels.rpartition(found[-1])[2] else ""
 
 
 def _starts(document: Document) -> Iterator[tuple[int, int, str, str, str]]:
     """For each listing: its first line, where it ends at the latest, its id, its title and words about it."""
     headings = {heading.start: heading for heading in document.headings}
-    defined = {found[1] for h in document.headings if (found := _HEADING.match(h.title))}
+    defined = {found[1].upper() for h in document.headings if (found := _HEADING.match(h.title))}
     section, group = "", ""
     inside: Heading | None = None
     for index, line in enumerate(document.lines):
         if heading := headings.get(index):
             if heading.level > 1 and (found := _HEADING.match(heading.title)):
                 inside = heading
-                yield index, heading.end, found[1], heading.title[found.end() :], _hints(section, group)
+                yield (
+                    index,
+                    heading.end,
+                    found[1].upper(),
+                    heading.title[found.end() :],
+                    _hints(section, group),
+                )
             elif not inside or heading.level <= inside.level:
                 inside = None
                 section, group = (heading.title, "") if heading.level <= 2 else (section, heading.title)
         elif index in document.fenced:
             continue
-        elif (found := _BULLET.match(line)) and not (inside and found[1] in defined):
+        elif (found := _BULLET.match(line)) and not (inside and found[1].upper() in defined):
             hints = f"{found[2] or ''} {_hints(section, group)}"
-            yield index, _bullet_end(document, index), found[1], line[found.end() :], hints
+            yield index, _bullet_end(document, index), found[1].upper(), line[found.end() :], hints
         elif not inside and (found := _UNNUMBERED.match(line)):
             hints = f"{found['priority'] or ''} {_hints(section, group)}"
             if found["priority"] or IDEAS_HEADING.search(section) or _PRIORITY.match(group):
@@ -136,15 +152,15 @@ def _decision_text(lines: list[str]) -> str:
 def _listing(path: str, lines: list[str], start: int, end: int, id: str, title: str, hints: str) -> Listing:
     is_idea = not id.startswith("ADR")
     superseded_by, title = prose.successor(title), prose.SUPERSEDED.sub("", title).strip()
-    priority, status, day, remark = "", "", prose.date_in(hints), ""
+    priority, status, day, remark = "", "", day_in(hints), ""
     if is_idea and (labels := list(LABELS.finditer(title))):
         last = labels[-1]
-        priority, status, day = last[1], last[2], prose.date_in(last[3].rpartition(",")[2]) or day
+        priority, status, day = last[1], last[2], last_day(last[3]) or day
         title, remark = title[: last.start()].strip(), title[last.end() :].strip(" —–-")
     elif is_idea:
         priority = found[0] if (found := _PRIORITY.search(hints)) else ""
         status = next((word for word in re.findall("[A-Z]+", hints) if word in (*STATUSES, *_CLOSED)), "NEW")
-    elif title.endswith("]") and (dated := prose.date_in(title[title.rfind("[") :])):
+    elif title.endswith("]") and (dated := day_in(title[title.rfind("[") :])):
         title, day = title[: title.rfind("[")].strip(), dated
     body, details = prose.body_of(lines[start + 1 : end])
     if details and not is_idea:

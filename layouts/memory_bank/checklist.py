@@ -1,6 +1,7 @@
 """`checklist.md`: sections that mirror the stages of open plans, and entries that people wrote."""
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -92,14 +93,15 @@ def _checks(path: str, document: Document) -> tuple[Check, ...]:
 def _sections(document: Document, checks: tuple[Check, ...]) -> tuple[Section, ...]:
     lines = enumerate(document.lines)
     marks = {n: m[1] for n, line in lines if "mb-plan" in line and (m := _MARKER.match(document.prose(n)))}
+    places = [check.line for check in checks]
     found: list[Section] = []
-    for start, plan in marks.items():
-        heading = next((h for h in document.headings if h.start > start), None)
+    for (start, plan), following in zip(marks.items(), [*marks, len(document.lines)][1:], strict=True):
+        heading = document.heading_below(start)
         if heading and document.content_end(start, heading.start) == start + 1:
-            end = min([heading.end, *(other for other in marks if other > start)])
+            end = min(heading.end, following)
             lead = stages.TITLE.match(heading.title)
             name = escaping.from_inline(heading.title[lead.end() if lead else 0 :])
-            inside = tuple(check for check in checks if start < check.line < end)
+            inside = checks[bisect_right(places, start) : bisect_left(places, end)]
             number = lead["number"] if lead else ""
             found.append(Section(plan.rpartition("/")[2], number, name, start, heading.start, end, inside))
     return tuple(found)

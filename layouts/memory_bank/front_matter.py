@@ -70,9 +70,9 @@ def _values(lines: list[str]) -> tuple[str, ...]:
         return tuple(one.strip() for one in value[1:-1].split(",") if one.strip())
     if len(lines) == 1 and not value.startswith(("[", '"', "'")):
         return texts(re.split(r"(?:^|\s)#", value)[0].strip()) if value not in ("null", "~") else ()
-    import yaml
+    from ...storage import yaml_values
 
     try:
-        return texts(yaml.load(f"key:{written.expandtabs(2)}", yaml.BaseLoader)["key"])
-    except (yaml.YAMLError, RecursionError, ValueError):
+        return texts(yaml_values.at(yaml_values.parse(f"key:{written.expandtabs(2)}"), ("key",)))
+    except yaml_values.Malformed:
         return tuple(name for one in value.strip("[]").split(",") if (name := one.strip(" \n\"'")))

@@ -10,7 +10,7 @@ from ...storage.tree import Tree
 from . import front_matter, prose
 from .places import Places
 
-ID = re.compile(r"(?<![\w-])(I|ADR)-(\d{1,6})(?!\d)")
+ID = re.compile(r"(?<![\w-])(I|ADR|(?<=#\s)(?:i|adr))-(\d{1,6})(?!\d)")
 _PATH = re.compile(
     r"(?<![\w/.-])(?:\./|\.memory-bank/)?((?:plans|notes|reports|experiments)/[\w./+-]{1,250}\.md)\b"
 )
@@ -28,7 +28,7 @@ class Mentions:
 
 def ids_of(path: str, text: str) -> frozenset[tuple[str, int]]:
     """A parser for the idea and decision ids anywhere in a text, private spans and code included."""
-    return frozenset((sequence, int(number)) for sequence, number in ID.findall(text))
+    return frozenset((sequence.upper(), int(number)) for sequence, number in ID.findall(text))
 
 
 def ids_in_bank(tree: Tree, places: Places) -> set[tuple[str, int]]:

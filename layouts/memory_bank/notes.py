@@ -6,6 +6,7 @@ from typing import Any
 
 from ...storage import escaping
 from .. import annotation
+from ..dates import day_in, unclear
 from ..model import Kind, Part, Record
 from . import front_matter, prose
 
@@ -34,7 +35,7 @@ class Note:
 def parse(path: str, text: str) -> Note:
     document = prose.visible(text)
     values = front_matter.read(document)
-    name = path.rpartition("/notes/")[2].removesuffix(".md")
+    name, created = path.rpartition("/notes/")[2][: -len(".md")], front_matter.first(values, "created")
     lines = document.lines[document.front_matter_end :]
     length = sum(1 for line in lines if line.strip())
     heading = next((h for h in document.headings if h.level == 1), None)
@@ -43,7 +44,7 @@ def parse(path: str, text: str) -> Note:
     body, details = prose.body_of(_without_frame(lines))
     fields: dict[str, Any] = {
         "title": escaping.from_inline(heading.title) if heading else name,
-        "at": prose.date_in(name) or prose.date_in(front_matter.first(values, "created")),
+        "at": day_in(name) or day_in(created),
         "tags": values.get("tags", ()),
         "superseded_by": prose.successor(heading.title if heading else "")
         or prose.successor(next((line for line in _without_frame(lines) if line.strip()), "")),
@@ -51,7 +52,7 @@ def parse(path: str, text: str) -> Note:
     } | annotation.record_fields(details)
     record = Record(id=name.removeprefix("archive/"), kind=Kind.NOTE, text=body, path=path, **fields)
     return Note(
-        Part(path, records=(record,)),
+        Part(path, records=(record,), problems=() if record.at else unclear(path, 1, created)),
         front_matter.first(values, "type") or "note",
         front_matter.first(values, "importance").lower(),
         length,

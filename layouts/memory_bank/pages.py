@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...storage.markdown import Document, Heading
+from ..dates import day_in
 from ..model import Kind, Outline, Part, Record
 from ..sections import sections
 from . import prose
@@ -23,7 +24,7 @@ FIELDS = {
 _MARKER = re.compile(r"\s*<!--\s*(/?)(mb-active-plans?|mb-recent-done|mb-roadmap-auto)\s*-->")
 _PLAN = re.compile(r"(?<![\w-])plans/[^\s()\[\]`*]{1,250}\.md")
 _WORK = re.compile(rf"{_PLAN.pattern}|(?<![\w-])specs/[\w.-]*\w")
-_NOTHING = re.compile(r"(?i)[\W_]*(?:none|n/a|tbd|нет|not set)?[\W_]*")
+_NOTHING = re.compile(r"(?i)[\W_]*+(?:none|n/a|tbd|нет|not set)?[\W_]*+")
 _PAST_OR_FIXED = re.compile(
     r"(?i)✅|done|complet|archiv|declin|defer|see also|active plan|архив|отклон|отлож"
 )
@@ -63,7 +64,7 @@ def parse_status(path: str, text: str) -> Page:
         for label, others in FIELDS.values()
         if not _NOTHING.fullmatch(value := _stated(document, f"{label}|{others}")[:4000])
     ]
-    dated = [(day, h.title) for h in document.headings if h.level == 2 and (day := prose.date_in(h.title))]
+    dated = [(day, h.title) for h in document.headings if h.level == 2 and (day := day_in(h.title))]
     news = [prose.gist(title, 110) for _, title in sorted(dated, key=lambda one: one[0], reverse=True)[:4]]
     summary = Record(STATUS_ID, Kind.DOCUMENT, "Status", "\n".join(present) or "Nothing is stated.", path)
     return _page(path, text, Outline("Status", (*present, *news)), summary)
@@ -105,7 +106,7 @@ def blocks_of(document: Document) -> tuple[dict[str, Block], dict[str, tuple[int
 
 def linked_plan(line: str) -> str:
     found = list(_PLAN.finditer(line))
-    targets = (one for one in found if line[: one.start()].endswith(("](", "](./")))
+    targets = (one for one in found if line.endswith(("](", "](./"), 0, one.start()))
     return next(targets, found[0])[0] if found else ""
 
 
@@ -140,7 +141,7 @@ def _opening(document: Document, heading: Heading) -> str:
 
 def _direction(document: Document, heading: Heading) -> str:
     """A dated heading is news in itself; a standing one, such as `Next up`, needs its first lines."""
-    if prose.date_in(heading.title):
+    if day_in(heading.title):
         return prose.gist(heading.title, 110)
     opening = _opening(document, heading)[:4000]
     return "" if _NOTHING.fullmatch(opening) else prose.gist(f"{heading.title}: {opening}", 180)

@@ -47,7 +47,7 @@ class PlanFile:
 
     @property
     def title(self) -> str:
-        return escaping.from_inline(re.sub(rf"^(?:{'|'.join(TYPES)}) — ", "", self.heading))
+        return escaping.from_inline(re.sub(rf"^(?:{'|'.join(TYPES)}) [—–-] ", "", self.heading))
 
     @property
     def is_tasks(self) -> bool:
@@ -86,7 +86,8 @@ def parse(path: str, text: str) -> PlanFile:
     values, markers = front_matter.read(document), stages.markers(document)
     found = stages.parse(document, markers, tasks="/specs/" in path)
     staged = {line for stage in found for line in range(stage.heading, stage.end)}
-    levels = {heading.level for heading in document.headings if heading.start in {s.heading for s in found}}
+    starts = {stage.heading for stage in found}
+    levels = {heading.level for heading in document.headings if heading.start in starts}
     title = next((h.title for h in document.headings if h.level == 1), path.rpartition("/")[2][:-3])
     claims = [*values.get("covers_requirements", ()), *_COVERS.findall(document.text)]
     # Stages are searched as items, and would otherwise be found twice.

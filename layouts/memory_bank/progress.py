@@ -5,13 +5,15 @@ import re
 from dataclasses import dataclass, replace
 
 from ...storage import escaping
+from ...storage.markdown import HEADING
 from .. import annotation
+from ..dates import DATE, day_in, unclear
 from ..model import Kind, Part, Record
 from ..sections import sections
 from . import prose
 
 _CHAINED = re.compile(r"## \d{4}-\d\d-\d\d(?:[ \t].*)?")
-_DATED = re.compile(r"\W{0,3}\d{4}[-/.]\d\d?[-/.]\d\d?[\s\]:—–-]*")
+_DATED = re.compile(rf"\W{{0,3}}{DATE.pattern}[\s\]:—–-]*")
 _STUB = "Auto-capture"
 """Opens an entry in which a hook notes only that a session ended. It tells of no progress."""
 
@@ -26,7 +28,7 @@ class Progress:
 def parse(path: str, text: str) -> Progress:
     document = prose.visible_entries(text, r"## \d{4}-")
     headings = tuple(
-        (h.start + 1, h.title, prose.date_in(h.title) if _DATED.match(h.title) else "")
+        (h.start + 1, h.title, day_in(h.title) if _DATED.match(h.title) else "")
         for h in document.headings
         if h.level == 2
     )
@@ -38,7 +40,8 @@ def parse(path: str, text: str) -> Progress:
         for (line, title, day), end in zip(dated, ends, strict=False)
     ]
     undated = sections(path, "\n".join(document.lines[: dated[0][0] - 1 if dated else None]))
-    return Progress(Part(path, records=(*undated, *records)), headings)
+    doubts = (one for line, title, day in headings if not day for one in unclear(path, line, title[:30]))
+    return Progress(Part(path, records=(*undated, *records), problems=tuple(doubts)), headings)
 
 
 def links(path: str, text: str) -> tuple[tuple[str, frozenset[str]], ...]:
@@ -77,8 +80,8 @@ def _entry(
     # What other tools append under the same date must not change the id, so only the opening counts.
     opening = [one for one in untagged("\n".join([heading, *lines])).split("\n") if one.strip()][:4]
     title, topic = _DATED.sub("", heading, count=1), next((one for one in lines if one.strip()), "")
-    if not title and topic.startswith("### "):
-        title, lines = topic[4:].strip(), lines[lines.index(topic) + 1 :]
+    if not title and (below := HEADING.match(topic)) and below[1] == "###":
+        title, lines = (below[2] or "").strip(), lines[lines.index(topic) + 1 :]
     body, details = prose.body_of(lines)
     record = Record(
         distinct(f"P-{day}-{prose.fingerprint(*opening, length=5)}"),

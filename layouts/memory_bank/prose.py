@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date
 from typing import Any, cast
 
 from ...storage import escaping
@@ -11,13 +10,12 @@ from ...storage.markdown import Document, close_private, hide_private, without_c
 from .. import annotation
 
 SUPERSEDED = re.compile(r" ?\[SUPERSEDED:([^\]\n]{0,400})\]")
-BULLET = r"(?:[-*+]|\d{1,3}[.)])[ \t]+"
+BULLET = r"(?:[-*+]|\d{1,3}[.)])[ \t\xa0]+"
 DETAILS = ("agent", "at", "branch", "item", "supersedes", "cites")
 """What an entry may carry that no file of the bank has a field for."""
 
-_DATE = re.compile(r"(?<!\d)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _DEFINITION = re.compile(rf"(?i){BULLET}(?:[*`]*(?:I|ADR|REQ)-|\[(?:HIGH|MED|LOW)|[🔄⏸])|\*\*DoD")
-_FIELD_END = re.compile(rf"(?:{BULLET})?\*\*[^*]*(?::\*\*|\*\*:)|#{{1,6}}\s|<!--|---\s*$")
+_FIELD_END = re.compile(rf"(?:{BULLET})?\*\*[^*]*(?::\*\*|\*\*:)| {{0,3}}#{{1,6}}\s|<!--|---\s*$")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^()\s]{0,400}\)")
 
 
@@ -111,16 +109,6 @@ def gist(markdown: str, length: int) -> str:
         return words
     cut = words[:length].rsplit(" ", 1)[0] if " " in words[length // 2 : length] else words[: length - 1]
     return cut.rstrip(" ,;:—–-+·(") + "…"
-
-
-def date_in(text: str) -> str:
-    """The first real date in the text, as YYYY-MM-DD."""
-    for found in _DATE.finditer(text):
-        try:
-            return date(*map(int, found.groups())).isoformat()
-        except ValueError:
-            continue
-    return ""
 
 
 def successor(line: str) -> str:

@@ -1,7 +1,6 @@
 """The stages of a plan and the tasks of a spec, which have one shape."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -98,11 +97,10 @@ def boxes(document: Document, start: int, end: int) -> Iterator[Box]:
 
 
 def _marked(document: Document, marked: tuple[Marker, ...]) -> Iterator[tuple[int, int, str]]:
-    headings = [heading.start for heading in document.headings]
     for marker, stop in zip(marked, [*(m.line for m in marked[1:]), len(document.lines)], strict=True):
-        following = headings[bisect_right(headings, marker.line) :][:1]
+        following = document.heading_below(marker.line)
         alone = document.lines[marker.line].lstrip().startswith("<!--")
-        named = following[0] if alone and following and following[0] < stop else marker.line
+        named = following.start if alone and following and following.start < stop else marker.line
         yield marker.line, named, marker.number
 
 

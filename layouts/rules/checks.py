@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from ...storage.tree import Tree
-from ..checking import Fault, RuleSet
+from ..checking import CheckRule, Fault, RuleSet
 from ..model import Finding, Severity
 from ..requests import Check, Report
 from ..rulebook import STALE_DAYS, WORD_CAP, Rule
@@ -28,13 +28,20 @@ class Subject:
 
 
 RULES = RuleSet[Subject]()
+FILE_RULE = CheckRule(
+    "RULE-FILE",
+    Severity.ERROR,
+    "There is a rules file, when the check asks for this layout by name.",
+    "Accepting a first rule creates it.",
+)
 
 
 @RULES.rule("RULE-DUPLICATE", Severity.ERROR, "Give one of them the next free number.")
 def unique(subject: Subject) -> Iterator[Fault]:
     """No two rules in a file have the same id."""
+    first: dict[tuple[str, str], str] = {}
     for name, (file, block) in subject.shelf.places.items():
-        if next(other for other in file.blocks if other.rule.id == block.rule.id) is not block:
+        if first.setdefault((file.book.path, block.rule.id), name) != name:
             yield subject.fault(name, f"{block.rule.id} is the id of an earlier rule too")
 
 
@@ -80,5 +87,5 @@ def run(tree: Tree, check: Check) -> Report | None:
     message = (
         "it is some other document, and not a rules file" if tree.is_file(path) else "there is no such file"
     )
-    absent = Finding("RULE-FILE", Severity.ERROR, path, 1, message, "Accepting a first rule creates it.")
+    absent = Finding(FILE_RULE.id, FILE_RULE.severity, path, 1, message, FILE_RULE.mend)
     return Report((absent,)) if check.named else None

@@ -5,13 +5,13 @@ The format is that of robisson/build-like-amazon-agent-skills (MIT).
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from ...storage.escaping import from_inline
 from ...storage.markdown import Document, Heading, hide_private
+from ..checking import CheckRule
+from ..dates import day_in
 from ..model import Finding, Severity
 from ..rulebook import Rule, Rulebook
 
@@ -36,6 +36,7 @@ ACTIVE = r"\W*active\s+rules\W*$"
 NUMBER = re.compile(r"[0-9]{1,9}")
 DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 LIST_ENTRY = re.compile(r"(?:\{[^{}]*\}|[^,])+")
+VALUE_RULE = CheckRule("RULE-VALUE", Severity.WARNING, "Counts and dates can be read.", "Correct the value.")
 
 _NAMES = {label.lower(): name for name, label in (LABELS | FOOTER).items()}
 _NAMES["last build without update"] = "builds_without_update"
@@ -148,7 +149,7 @@ def _values(path: str, spans: Mapping[str, Span], problems: list[Finding]) -> di
             wanted = "a whole number" if name in _NUMBERS else "a date like 2026-05-26"
             message = f"{(LABELS | FOOTER)[name]} is {span.value[:40]!r}, so it is read as unset"
             problems.append(
-                Finding("RULE-VALUE", Severity.WARNING, path, span.start + 1, message, f"Write {wanted}.")
+                Finding(VALUE_RULE.id, VALUE_RULE.severity, path, span.start + 1, message, f"Write {wanted}.")
             )
     return {name: value for name, value in values.items() if value is not None}
 
@@ -158,10 +159,7 @@ def _value(name: str, text: str) -> object:
         number = NUMBER.match(text.lstrip("[`*~"))
         return int(number[0]) if number else None
     if name in _DATES:
-        with suppress(ValueError):
-            if found := DATE.search(text):
-                return date(*map(int, found.groups())).isoformat()
-        return None
+        return day_in(text) or None
     if name == "builds_on":
         return tuple(dict.fromkeys(map(rule_id, _MENTION.findall(text))))
     if name in ("tags", "file_patterns"):

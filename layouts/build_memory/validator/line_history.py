@@ -16,7 +16,7 @@ from .subject import ERROR
 RULES = RuleSet[Changes]()
 
 _CORRECT = "Put the old text back, and add a dated correction at the end."
-_SUPERSESSION = re.compile(r"\s*(?:[-*+]\s+)?\**(?:Status:\**\s*)?\**Superseded by ADR-([0-9]{1,9})")
+_SUPERSESSION = re.compile(r"\s*+(?:[-*+]\s+)?\**+(?:Status:\**+\s*+)?\**+Superseded by ADR-([0-9]{1,9})")
 _GROWING = re.compile(r"(?i)\W*(?:spec amendments|plan extensions)")
 
 

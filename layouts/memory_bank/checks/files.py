@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ...checking import Fault, RuleSet
+from ...dates import day_in
 from ...model import Severity
 from .. import index, notes, pages, progress, prose
 from ..codemap import freshness
@@ -117,7 +118,7 @@ def superseded(bank: Judged) -> Iterator[Fault]:
         for line, tag in found.superseded:
             day, _, target = (part.strip() for part in tag.replace("→", "->").partition("->"))
             file = target.partition("#")[0] or bank.places.relative(path)
-            if not prose.date_in(day):
+            if not day_in(day):
                 yield Fault(path, line, f"{day[:40]!r} in a SUPERSEDED tag is not a real date.")
             elif not target or not (bank.tree.is_file(bank.places.at(file)) or bank.tree.is_file(file)):
                 yield Fault(path, line, f"The target {target[:120]!r} of a SUPERSEDED tag does not exist.")

@@ -12,6 +12,7 @@ from ....storage import git
 from ....storage.errors import Unreadable
 from ....storage.markdown import Document
 from ....storage.tree import Tree
+from ...dates import day_in
 from .. import prose
 
 GRAPH = "graph.json"
@@ -56,7 +57,7 @@ def stale(tree: Tree, folder: str, now: datetime) -> Iterator[tuple[str, str, st
                 yield path, f"The graph is {behind}.", "Call maintain with action=map."
     for path in (f"{folder}/{name}" for name in PAGES):
         with suppress(Unreadable):
-            day = prose.date_in(prose.field(Document(tree.text(path) or ""), "Analy[zs]ed"))
+            day = day_in(prose.field(Document(tree.text(path) or ""), "Analy[zs]ed"))
             if made := _moment(day):
                 if behind := _behind(
                     tree, now - made, timedelta(_PAGE_DAYS), f"--since={day}T23:59:59Z", "HEAD"

@@ -71,7 +71,7 @@ def relabel(
         bullet_or_hashes = line.split()[0]
         before = " ".join([bullet_or_hashes, *([listing.defines, "—"] if listing.defines else [])])
         before += f" {prose.one_line(title)} "
-    day = prose.date_in(found[-1][3].rpartition(",")[2]) if found else ""
+    day = backlog.last_day(found[-1][3]) if found else ""
     labels = (rank or record.priority or "MED", status or record.status, day or record.at[:10] or write.today)
     edit = listing.start, listing.start + 1, [f"{before}[{', '.join(labels)}]{after}"]
     write.files.write(record.path, document.spliced([edit]))

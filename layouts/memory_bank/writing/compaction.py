@@ -6,8 +6,9 @@ from datetime import UTC, date, datetime
 
 from ....storage.errors import Unreadable
 from ....storage.markdown import Document, Heading
+from ...dates import day_in
 from ...requests import Write
-from .. import pages, prose
+from .. import pages
 from ..bank import Bank
 from ..checklist import Checklist
 from ..plans import PlanFile
@@ -51,7 +52,7 @@ def _closing_day(write: Write, bank: Bank, plan: PlanFile) -> str:
     block = bank.status.blocks.get(pages.RECENT) if bank.status else None
     rows = [row for row in block.rows if row.plan.endswith(f"/{plan.name}")] if block else []
     listed = (write.files.text(bank.places.core["status"]) or "").split("\n")[rows[0].line] if rows else ""
-    return prose.date_in(plan.value("closed")) or prose.date_in(listed) or prose.date_in(plan.name)
+    return day_in(plan.value("closed")) or day_in(listed) or day_in(plan.name)
 
 
 def _archive_notes(write: Write, bank: Bank) -> int:
@@ -64,7 +65,7 @@ def _archive_notes(write: Write, bank: Bank) -> int:
     for note in bank.notes:
         record, folder = note.record, note.record.path.rpartition("/notes/")[0]
         target = f"{folder}/notes/archive/{record.id}.md"
-        is_spent = note.importance == "low" and _age(write, record.path, prose.date_in(record.at)) > NOTE_DAYS
+        is_spent = note.importance == "low" and _age(write, record.path, day_in(record.at)) > NOTE_DAYS
         if is_spent and record.id not in named and not write.files.exists(target):
             write.files.move(record.path, target)
             moved += [record.path, target]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ....storage.errors import Unreadable
 from ....storage.markdown import Document
+from ...dates import day_in
 from ...requests import Write
 from .. import pages, plans, prose
 from ..bank import Bank
@@ -37,7 +38,7 @@ def keep_in_step(write: Write, places: Places, path: str, *, rewrite: bool = Fal
 def with_active(lines: list[str], plan: PlanFile, rewrite: bool) -> list[str]:
     """The lines of an active-plans block, with an open plan listed once and a closed one not at all."""
     found = [n for n, line in enumerate(lines) if pages.linked_plan(line).endswith(f"/{plan.name}")]
-    day = prose.date_in(plan.name) or prose.date_in(plan.value("created")) or "undated"
+    day = day_in(plan.name) or day_in(plan.value("created")) or "undated"
     line = f"- [{day}] [plans/{plan.name}](plans/{plan.name}) — {plan.heading}"
     if found and not rewrite:
         line = _STATUS.sub(f"`{plan.status}`", lines[found[0]], count=1)
