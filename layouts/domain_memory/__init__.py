@@ -1,17 +1,25 @@
 """Work items in `domain-memory.yaml` files: merge-safe ones by default, and the classic ones of Spec-Flow."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ...storage.errors import Refusal
 from ...storage.tree import Tree
 from ..checking import CheckRule
+from ..merges import Double, Holder, KeepsHistory, Merge, Merges, Renumbers
 from ..model import Item, Kind, Part, Plan, Record, Status
 from ..protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, Updates
 from ..requests import Change, Check, Closing, Entry, NewPlan, Report, TestRun, Upkeep, Write
 from . import homes, linking
+from .sheet import FILE
+
+if TYPE_CHECKING:
+    from ...storage.merging import Merged
 
 
-class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep):
+class DomainMemory(
+    HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep, Merges, Renumbers, KeepsHistory
+):
     name = "domain"
     aliases = ("default",)
 
@@ -23,7 +31,7 @@ class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep
                 parts += tree.derived(f"domain:{sheets[0].path}", sheets, lambda f=family: linking.linked(f))
             else:
                 parts.append(sheets[0].part)
-        return parts + homes.stray_pointers(tree)
+        return parts + homes.stray_pointers(tree) + homes.misnamed_sheets(tree)
 
     def paths(self, tree: Tree) -> list[str]:
         files = (sheet.path for sheet in homes.sheets(tree).values())
@@ -32,6 +40,11 @@ class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep
             homes.CLASSIC_GUIDE,
             *(f for f in files if not f.startswith(f"{homes.DEFAULT}/")),
         ]
+
+    def line_of(self, tree: Tree, record: Record) -> int:
+        from . import records
+
+        return records.line_of(tree, record)
 
     def start(self, write: Write, item: Item) -> None:
         from . import work
@@ -108,3 +121,33 @@ class DomainMemory(HasItems, Updates, HasPlans, HasRecords, HasChecks, HasUpkeep
         from .setting_up import init
 
         return init(tree, upkeep.layout) if upkeep.action == "init" else None
+
+    def shared(self, tree: Tree) -> list[str]:
+        return [FILE]
+
+    def merge(self, file: Merge) -> "Merged | None":
+        if file.path.rpartition("/")[2] != FILE:
+            return None
+        from .merge import merge_features
+
+        return merge_features(file)
+
+    def doubles(self, tree: Tree) -> list[Double]:
+        from . import renumber
+
+        return renumber.doubles(tree)
+
+    def fresh_number(self, write: Write, double: Double) -> int:
+        from . import renumber
+
+        return renumber.fresh_number(write, double)
+
+    def renumber(self, write: Write, double: Double, holder: Holder, number: int) -> str:
+        from . import renumber
+
+        return renumber.move(write, double, holder, number)
+
+    def is_history(self, tree: Tree, path: str, line: int) -> bool:
+        from . import renumber
+
+        return path.rpartition("/")[2] == FILE and renumber.is_history(tree, path, line)

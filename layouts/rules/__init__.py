@@ -1,18 +1,24 @@
 """Implementation memory: a small, capped file of rules on how to build better next time."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...storage.errors import Refusal
 from ...storage.tree import Tree
 from ..checking import CheckRule
+from ..merges import Double, Merge, Merges, Renumbers
 from ..model import Item, Part, Record
 from ..protocols import Fit, HasChecks, HasRecords
 from ..requests import Check, Entry, Report, Write
 from ..rulebook import HasRules, Rule, Rulebook
+from .grammar import VALUE_RULE
 from .shelf import shelf
 
+if TYPE_CHECKING:
+    from ...storage.merging import Merged
 
-class Rules(HasRules, HasRecords, HasChecks):
+
+class Rules(HasRules, HasRecords, HasChecks, Merges, Renumbers):
     name = "rules"
     aliases = ("implementation-memory",)
 
@@ -69,4 +75,22 @@ class Rules(HasRules, HasRecords, HasChecks):
     def check_rules(self) -> list[CheckRule]:
         from . import checks
 
-        return checks.RULES.rules
+        return [*checks.RULES.rules, VALUE_RULE, checks.FILE_RULE]
+
+    def shared(self, tree: Tree) -> list[str]:
+        return ["/docs/implementation-memory*.md"]
+
+    def merge(self, file: Merge) -> "Merged | None":
+        from .merge import merge_rules
+
+        return merge_rules(file)
+
+    def doubles(self, tree: Tree) -> list[Double]:
+        from . import renumber
+
+        return renumber.doubles(tree)
+
+    def fresh_number(self, write: Write, double: Double) -> int:
+        from . import renumber
+
+        return renumber.fresh_number(write, double)
