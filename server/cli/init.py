@@ -1,18 +1,21 @@
 """`bearings init`."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import click
 
 from ...memory import trust, upkeep
 from ...memory.project import Project
+from ...storage import root as roots
 from ...storage.errors import Refusal
 from ...tools import maintain
 from ..clients import configuring, detection
 from ..clients.catalog import NAMES, Client, clients
 from ..clients.configuring import ConfigFile, Setup
-from .terminal import confirm, is_interactive, open_project, root_option, say
+from .terminal import confirm, given_root, is_interactive, open_project, root_option, say
 
 
 @click.command(short_help="Set up clients, the test command and a layout.")
@@ -49,7 +52,7 @@ def init(
     """
     if remove and (layout or test_command):
         raise click.UsageError("--remove undoes --client and --merge-driver. Memory files stay.")
-    project = open_project(root)
+    project = open_project(given_root(root) or _unmarked_folder())
     unnamed = not (names or test_command or layout or merge_driver)
     if unnamed and remove:
         names, merge_driver = NAMES, project.location.git_dir is not None
@@ -124,6 +127,15 @@ def _changed_lines(file: ConfigFile) -> Iterator[str]:
     before, after = ((text or "").splitlines() for text in (file.before, file.after))
     lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
     return (secrets.redact(line) for line in lines if not line.startswith("@@"))
+
+
+def _unmarked_folder() -> str:
+    """Running init says that this folder is the project, even if it is outside git and has no memory yet."""
+    try:
+        roots.discover(Path.cwd())
+    except Refusal:
+        return "" if os.environ.get("BEARINGS_ROOT") or roots.is_too_broad(Path.cwd()) else "."
+    return ""
 
 
 def _next_steps(project: Project, chosen: Sequence[Client]) -> Iterator[str]:

@@ -74,7 +74,6 @@ def test_starting_and_reading_create_nothing(repo, connect, tmp_path):
 def test_the_loop_runs_without_git(tmp_path, connect):
     (tmp_path / "plain").mkdir()
     place = Repo(tmp_path / "plain")
-    (place.path / ".memory-bank").mkdir()
     place.use_tests()
     agent = connect(place)
     agent.call("plan", title="Shop", items=[{"name": "a"}])
