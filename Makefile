@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: bench docs clients demo faults test lint clean
+.PHONY: bench docs clients demo faults test lint clean fuzz
 
 demo: $(VENV)/.run  ## Watch scripted workers share a project
 	$(BIN)/bearings demo
@@ -26,6 +26,9 @@ bench: $(VENV)/.test .peers/.installed  ## Measure Bearings beside its peers (Li
 
 docs: $(VENV)/.run  ## Regenerate the reference
 	$(BIN)/python docs/generate_reference.py > docs/reference.md
+
+fuzz: $(VENV)/.test  ## Fuzz every parser for two minutes
+	PYTHONPATH=tests $(BIN)/python -m fuzz.campaign $(ARGS)
 
 lint: $(VENV)/.lint  ## Style, types and import rules
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Each tool as a command, made from the tool's own definition."""
 
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -97,8 +97,20 @@ def _gather(tool: Tool, given: dict[str, Any]) -> dict[str, object]:
             raise BadArguments(f"`{argument.name}` is given twice: once with its flag, and once without.")
         if argument.type in (list, dict):
             value = _collection(argument, given[argument.name])
-        arguments[argument.name] = value if bare is None else bare
+        value = value if bare is None else bare
+        arguments[argument.name] = _as_typed(value) if argument.name != "root" else value
     return arguments
+
+
+def _as_typed(value: Any) -> Any:
+    """An ASCII locale cannot decode what was typed, so it is taken for UTF-8, as the files are."""
+    if isinstance(value, dict):
+        return {name: _as_typed(one) for name, one in cast(dict[str, Any], value).items()}
+    if isinstance(value, list):
+        return list(map(_as_typed, cast(list[Any], value)))
+    if isinstance(value, str):
+        return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return value
 
 
 def _collection(argument: Argument, values: tuple[str, ...]) -> object:
