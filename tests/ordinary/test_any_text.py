@@ -186,6 +186,10 @@ def test_a_rule(memory):
         (rule,) = parse(SAMPLES["rules"].path, new).book.rules
         # A rule's fields are single lines, so each run of spaces or line ends becomes one space.
         assert all(getattr(rule, name) == " ".join(value.split()) for name, value in fields.items())
-        assert sum(was != now for was, now in zip(old, new.split("\n"), strict=True)) <= len(fields) + 1
+        changed = [was for was, now in zip(old, new.split("\n"), strict=True) if was != now]
+        assert all(
+            was.startswith(("###", "Applies", "Rule", "Avoid", "Evidence", "Last ", "Builds without"))
+            for was in changed
+        )
 
     check()
