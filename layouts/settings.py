@@ -6,6 +6,7 @@ from typing import cast
 
 from ..storage.encoding import pasting_fault
 from ..storage.errors import Unreadable
+from ..storage.limits import YAML_DEPTH
 from ..storage.tree import Tree
 from .model import Command, Part
 from .protocols import Layout
@@ -62,6 +63,10 @@ def _parse(path: str, text: str) -> Settings:
         found = re.search(rf"(?m)^[^\w\n]*?{re.escape(name)}", text)
         return text.count("\n", 0, found.end()) + 1 if found else 1
 
+    # The TOML parser needs quadratic time and memory for a key of many parts.
+    if deep := re.search(rf"(?m)^[^#=.\n]*+(?:\.[^=.\n]*+){{{YAML_DEPTH}}}", text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise Unreadable(path, line, f"a key nests deeper than the limit of {YAML_DEPTH} levels")
     try:
         values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

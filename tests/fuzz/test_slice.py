@@ -29,6 +29,7 @@ def test_no_input_crashes_or_hangs(name):
         ("event", "", "[", 100_000),
         ("settings", "a = ", "[", 100_000),
         ("settings", "test_timeout = ", "9", 10_000),
+        ("settings", "", "a.", 100_000),
         ("note", "---\ntags: ", "[", 100_000),
     ],
 )
