@@ -117,5 +117,10 @@ def _lessons(path: str, text: str) -> Part:
     records = (
         replace(record, id=distinct(found[0])) if (found := re.match(r"L-\d+", record.title)) else record
         for record in sections(path, text, Kind.NOTE)
+        if not _is_comment(record.text)
     )
     return Part(path, records=tuple(records))
+
+
+def _is_comment(text: str) -> bool:
+    return text.startswith("<!--") and text.partition("-->")[2] == ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...storage import escaping
-from ..model import Item, Part, Plan, Status
+from ..model import Item, Outline, Part, Plan, Status
 from . import plans, prose
 from .plans import PlanFile
 from .requirements import Requirements
@@ -39,6 +39,7 @@ class Work:
             "bank:work",
             plans=tuple(map(self._plan, self._ranks)),
             items=tuple(item for id in self._ranks if id not in self._slices for item in self._items(id)),
+            outlines=(Outline("Plans on hold", tuple(self._held())),),
         )
 
     def id_of(self, name: str) -> str:
@@ -62,7 +63,8 @@ class Work:
     def slice_with(self, spec: str, stage: Stage) -> str:
         """The plan that a spec's task is a part of; an open one if there are several."""
         holders = [id for id, (slug, stages) in self._slices.items() if slug == spec and stage in stages]
-        return min(holders, key=lambda id: not self.plans[id].is_open, default="")
+        standing = (id for id in holders if not self._is_cancelled(id))
+        return min(standing, key=lambda id: not self.plans[id].is_open, default="")
 
     def _slice(self, file: PlanFile) -> tuple[str, tuple[Stage, ...]] | None:
         spec = self.specs.get(file.value("linked_spec").rpartition("specs/")[2].split("/")[0])
@@ -86,6 +88,9 @@ class Work:
             return "done"
         return file.status if file else "queued"
 
+    def _is_cancelled(self, id: str) -> bool:
+        return self._status(id) == "cancelled"
+
     def _plan(self, id: str) -> Plan:
         if file := self.plans.get(id):
             return Plan(id, file.title, file.path, file.goal, status=self._status(id))
@@ -96,7 +101,7 @@ class Work:
         return Plan(id, escaping.from_inline(title) or id, path, story, status=self._status(id))
 
     def _items(self, id: str) -> Iterator[Item]:
-        if not (file := self.files.get(id)):
+        if not (file := self.files.get(id)) or self._is_cancelled(id):
             return
         waits = _waits(id, file.stages)
         for stage in file.stages:
@@ -125,17 +130,29 @@ class Work:
 
     def _earlier(self, owners: list[str]) -> list[str]:
         names = (name for owner in owners for name in self.files[owner].values.get("depends_on", ()))
-        return [item for name in names for item, _ in self.stages_of(self.id_of(name))]
+        ids = (id for id in map(self.id_of, names) if not self._is_cancelled(id))
+        return [item for id in ids for item, _ in self.stages_of(id)]
+
+    def _held(self) -> Iterator[str]:
+        for id in self._ranks:
+            is_wanted = id in self.files and self._status(id) not in ("done", "cancelled")
+            if is_wanted and (hold := self._hold(id)):
+                yield f"{id}: {hold.replace('its plan', 'it', 1)}"
 
     def _hold(self, id: str) -> str:
         file = self.files[id]
-        if file.status in ("blocked", "paused", "cancelled"):
-            return f"its plan is {file.status}; call update with id={id} and status=in_progress to take it up"
+        if file.status in ("blocked", "paused"):
+            return (
+                f"its plan is {file.status}; call update with id={id} and status=in_progress to take it up."
+            )
+        mend = f"To go on without that, call update with id={id} and another `depends_on` in `fields`."
         for name in file.values.get("depends_on", ()):
             if not (other := self.id_of(name)):
-                return f"its plan depends on {name}, which is in neither plans/ nor plans/done/"
+                return f"its plan depends on {name}, which is in neither plans/ nor plans/done/. {mend}"
+            if self._is_cancelled(other):
+                return f"its plan depends on {other}, which is cancelled. {mend}"
             if not self.stages_of(other) and self._status(other) != "done":
-                return f"its plan depends on {other}, which is not done"
+                return f"its plan depends on {other}, which is not done."
         return ""
 
     def _remarks(self, id: str, stage: Stage) -> Iterator[str]:

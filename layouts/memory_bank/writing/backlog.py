@@ -14,7 +14,7 @@ from ..backlog import Listing
 from ..places import Places
 
 IDEA_FIELDS = ("problem", "sketch", "outcome")
-_DECISION_FIELDS = ("context", "options", "decision", "rationale", "consequences")
+_DECISION_FIELDS = ("context", "options", "alternatives", "decision", "rationale", "consequences", "revisit")
 _EMPTY = "# Backlog\n\n## Ideas\n"
 
 

@@ -43,6 +43,9 @@ def plan(write: Write, request: NewPlan) -> str:
         backlog.relabel(write, bank.places, idea.id, status="PLANNED")
         backlog.set_fields(write, bank.places, idea.id, {"Plan": [f"**Plan:** [{link}]({link})"]})
         write.said.append(f"{idea.id} is now PLANNED.")
+    if (work := Bank(write.files).work).is_slice(id):
+        tasks = ", ".join(item for item, _ in work.stages_of(id))
+        write.said.append(f"It is a slice, so its work goes by the spec's ids: {tasks}.")
     sync.keep_in_step(write, bank.places, path)
     return id
 

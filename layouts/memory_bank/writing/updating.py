@@ -11,7 +11,7 @@ from ..backlog import STATUSES
 from ..bank import Bank
 from . import backlog, checklist, index, lifecycle, notes, planning, progress, stages, sync
 
-_STAGE_WORDS = {"done": Status.PASSING, "pending": Status.UNTESTED, "open": Status.UNTESTED}
+_STAGE_WORDS = {"done": Status.PASSING, **dict.fromkeys(("pending", "open", "unblocked"), Status.UNTESTED)}
 _ENTRY_WORDS = {"passing": "done", "untested": "open", "blocked": "paused"}
 _STAGE_FIELDS = ("name", "description", "acceptance", "testing", "covers")
 _STAGE_DETAILS = ("test_file", "files", "tags", "priority", "depends_on")

@@ -191,4 +191,15 @@ def test_checklist_entries_have_steady_ids_that_update_takes(bank):
 def test_the_status_page_is_set_through_update_and_opens_the_outline(bank):
     assert "## Status" not in bank.call("orient")
     bank.call("update", id="status", fields={"focus": "Search", "blockers": "No API key"})
-    assert "## Status\n- Blockers: No API key\n- Focus: Search\n" in bank.call("orient")
+    assert bank.call("orient").endswith("## Status\n- Blockers: No API key\n- Focus: Search")
+
+
+def test_a_new_bank_remembers_nothing(bank):
+    assert bank.records("note") == {}
+    assert "Remembered lately" not in bank.call("orient")
+
+
+def test_a_decision_takes_the_fields_that_it_takes_in_other_layouts(bank):
+    fields = {"alternatives": "Cookies", "revisit": "A second client appears"}
+    record = bank.remember("decision", "Use tokens", fields=fields)
+    assert "Cookies" in record.text and "**Revisit:** A second client appears" in record.text
