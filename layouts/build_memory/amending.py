@@ -52,6 +52,10 @@ def change_fields(write: Write, build: Build, row: ChainRow, fields: Mapping[str
             start, end = (title.start, title.start + 1) if title else (0, 0)
             text = document.spliced([(start, end, [f"# {row.id} — {splicing.inline(value)}"])])
     write.files.write(ticket.path, text)
+    if ticket.skeleton and "kind" not in fields:
+        write.said.append(
+            f'{row.id} is still a skeleton. Give the field kind="ticket" once it can be worked.'
+        )
 
 
 def add_note(write: Write, build: Build, row: ChainRow, note: str) -> None:

@@ -10,7 +10,7 @@ from .grammar import ACCEPTANCE_GATE
 
 KINDS = ("ticket", "skeleton", "human", "gate")
 FIELDS = ("kind", "phase", "requirements", "deliverables", "out_of_scope", "live_stage", "size_budget")
-MARKER_FIELDS = ("kind", "phase", "owner", "thresholds", "scheduled", "withholds")
+MARKER_FIELDS = ("kind", "phase", "criterion", "owner", "thresholds", "scheduled", "withholds")
 TAIL = {
     "CAP.1": ("capstone", "Gap analysis and coverage matrix"),
     "CAP.2": ("capstone", "Whole-system test"),
@@ -51,7 +51,8 @@ class Sheet:
     def criterion(self) -> str:
         if self.tail:
             return "The operator accepts every deviation and open item in CAPSTONE_CLOSURE.md."
-        return self.description or "\n".join(self.acceptance) or self.title
+        stated = (self.fields.get("criterion"), self.description, *self.acceptance * (self.kind == "gate"))
+        return "\n".join(filter(None, stated)) or "\n".join(self.acceptance) or self.title
 
     def get(self, name: str, default: str) -> str:
         return field_value(self.fields.get(name) or default)

@@ -35,6 +35,7 @@ _PREREQUISITE_NEEDS = {
     "trigger": "the ticket or date by which they must",
     "withholds": "what cannot be claimed until then",
 }
+_ANSWER = "the operator's answer"
 _AGAIN = "DEFERRED-AGAIN"
 _STATUS_WORDS = {
     "PASSING": "DONE",
@@ -74,6 +75,19 @@ def add(write: Write, build: Build, entry: Entry) -> str:
         write.said.append(f"{same.id} already says exactly this, so no row was added.")
         return same.id
     return open_row(write, build, ticket, text, {**entry.fields, "kind": letter})
+
+
+def await_gate(write: Write, build: Build, ticket: str, gate: str, action: str) -> str:
+    return open_row(
+        write, build, ticket, action, {"why": f"The {gate} gate is pending", "unblocked_by": _ANSWER}
+    )
+
+
+def settle_gate(write: Write, build: Build, ticket: str) -> None:
+    """Settle the rows that waited only for the answer which takes a ticket out of the return pass."""
+    names = [d.id for d in build.deferrals.owed if d.opened_by == ticket and d.unblocked_by == _ANSWER]
+    settle(write, build, names, "the operator answered; see GATE DECISIONS")
+    write.said.extend(f"{name} is now DONE." for name in names)
 
 
 def open_row(write: Write, build: Build, ticket: str, text: str, fields: Mapping[str, str]) -> str:

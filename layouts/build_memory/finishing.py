@@ -5,7 +5,7 @@ from ..requests import Write
 from . import splicing
 from .build import PLAN_ID, Build
 from .grammar import ACCEPTANCE_GATE, mentions
-from .items import queue
+from .items import chain_part, queue
 from .ledger_edit import LedgerEdit
 from .starting import round_id
 
@@ -32,6 +32,9 @@ def finish(write: Write, build: Build, note: str) -> None:
         edit.log(round_id(build), "round", "the build is finished", splicing.inline(note, "·"))
         edit.save()
     write.said.append("The build is finished: projectStatus is DONE.")
+    tasks = (item.id for item in chain_part(build).items if item.gate and item.hold)
+    if waiting := [*tasks, *build.ledger.returning]:
+        write.said.append(f"Tell the operator that these still wait for a person: {_some(waiting)}.")
 
 
 def obstacles(build: Build) -> list[str]:

@@ -5,11 +5,11 @@ import re
 from ... import templates
 from ...storage.errors import Refusal
 from ..requests import Change, Write, allow, require
-from . import finishing, splicing, starting
+from . import deferring, finishing, splicing, starting
 from .build import Build
 from .documents import STATUS_LINE
-from .grammar import ACCEPTANCE_GATE, mentions
-from .items import ANSWER_NEEDS, queue
+from .grammar import ACCEPTANCE_GATE
+from .items import ANSWER_NEEDS, barring, queue
 from .ledger import GATE_KINDS, GATES
 from .ledger_edit import GATE_COLUMNS, LedgerEdit
 from .manifest import ChainRow
@@ -85,6 +85,8 @@ def answer_ticket(write: Write, build: Build, row: ChainRow, change: Change, *, 
             f"{row.id} stays in the return pass: status=passing clears it, and untested reopens it."
         )
     edit.save()
+    if clears:
+        deferring.settle_gate(write, build, row.id)
     starting.copy_answers(write, Build(write.files, build.root), row)
 
 
@@ -116,8 +118,7 @@ def _require_passable(build: Build, row: ChainRow, verdict: str) -> None:
             f"The chain has not reached {row.id}: {waiting[0]} comes first. "
             "To record an answer given ahead, give no status and kind=pre-authorization."
         )
-    owed = [d.id for d in build.deferrals.owed if d.status == "OPEN" and mentions(d.row.text, row.id)]
-    if owed and verdict == "PASSED":
+    if verdict == "PASSED" and (owed := barring(build, row.id)):
         raise Refusal(
             f"{row.id} cannot pass while these deferrals that name it are OPEN: {', '.join(owed[:20])}. "
             "Settle each with `update` (DONE, PARTIAL or WONTFIX), then call again."

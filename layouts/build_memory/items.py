@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from string import ascii_lowercase
 
 from ...storage import escaping
 from ...storage.markdown import hide_private
@@ -9,7 +10,7 @@ from ..model import Gate, Item, Outline, Part, Plan, Status
 from ..requests import listed
 from .build import PLAN_ID, Build
 from .documents import Ticket
-from .grammar import mentions, plain, ticket_id, words
+from .grammar import ACCEPTANCE_GATE, mentions, plain, ticket_id, words
 from .manifest import ChainRow
 from .records import deferral_text, owed_by
 from .registers import Deferral
@@ -63,7 +64,8 @@ def unfit(build: Build, row: ChainRow) -> str:
     ticket = build.ticket(row)
     if row.is_gate or row.is_human:
         return (
-            f"Only {gate_of(row, ticket).decider} can settle {row.id}. Ask, never assume; then call "
+            f"{_standing(build, row)}Only {gate_of(row, ticket).decider} can settle {row.id}. "
+            "Ask, never assume; then call "
             f'update(id="{row.id}", status="passed", fields={{"answer": <their words>, "channel": <where>}}).'
         )
     if ticket is None:
@@ -76,12 +78,35 @@ def unfit(build: Build, row: ChainRow) -> str:
     return ""
 
 
+def clearing(ticket: str) -> str:
+    """The call that takes a ticket out of the return pass."""
+    return f'update(id="{ticket}", status="passing", fields={{"answer": <their words>, "channel": <where>}})'
+
+
+def barring(build: Build, gate: str) -> list[str]:
+    """The deferrals that keep a gate from passing."""
+    return [d.id for d in build.deferrals.owed if d.status == "OPEN" and mentions(d.row.text, gate)]
+
+
+def _standing(build: Build, row: ChainRow) -> str:
+    """What to know about a gate before troubling the person who decides it."""
+    readout, said = build.readout(row.id), ""
+    if readout and readout.status == "NOT-PASSABLE":
+        said += f"It was last judged NOT-PASSABLE: see {readout.path}. "
+    # Every open marker comes here, and only the next one is worth a search of all the deferrals.
+    if row.is_gate and queue(build)[:1] == [row] and row.id != ACCEPTANCE_GATE:
+        owed = barring(build, row.id)
+        said += f"It cannot pass while these deferrals are OPEN: {', '.join(owed[:10])}. " if owed else ""
+    return said
+
+
 class _Chain:
     def __init__(self, build: Build) -> None:
         self.build = build
         self.queue = queue(build)
         self.turns = {row.id: turn for turn, row in enumerate(self.queue)}
         self.owed = owed_by(build)
+        self.replaced = _replaced(build)
         done = {entry.ticket: entry for entry in build.ledger.entries if entry.done}
         self.unverified = {ticket for ticket, entry in done.items() if _SAYS_UNVERIFIED.search(entry.text)}
 
@@ -146,6 +171,8 @@ class _Chain:
         build = self.build
         if again := build.progress.reopened.get(row.id):
             yield f"It landed before and was {_short(escaping.from_inline(again.body))}"
+        for old in self.replaced.get(row.id, ()):
+            yield f"It takes over from {old.id}: read {build.ticket_path(old)} too."
         yield from _owed_lines(self._owed(row))
         if self.turns.get(row.id) != 0 or row.is_gate or ticket is None:
             return
@@ -169,7 +196,8 @@ class _Chain:
 
     def _owed(self, row: ChainRow) -> Sequence[Deferral]:
         if not row.is_gate:
-            return self.owed.get(row.id, ())
+            names = (row.id, *(old.id for old in self.replaced.get(row.id, ())))
+            return list({d.row.line: d for name in names for d in self.owed.get(name, ())}.values())
         deferrals = self.build.deferrals
         return [
             d for d in deferrals.owed if d.row.line not in deferrals.private and mentions(d.row.text, row.id)
@@ -179,7 +207,8 @@ class _Chain:
         ledger = self.build.ledger
         yield Outline("Build state", tuple(self._state()))
         if waiting := _return_pass(self.build):
-            yield Outline("Return pass", tuple(f"{name}: {_short(what)}" for name, what in waiting.items()))
+            lines = (f"{name}: {_short(what)}" for name, what in waiting.items())
+            yield Outline("Return pass", (*lines, f"Once the operator has answered: {clearing('<ticket>')}."))
         if findings := [bullet for bullet in ledger.findings if bullet.line not in ledger.private]:
             newest = (_short(escaping.from_inline(bullet.text[2:])) for bullet in reversed(findings[-3:]))
             yield Outline(f"Open findings ({len(findings)}, newest first)", tuple(newest))
@@ -199,6 +228,8 @@ class _Chain:
             yield f"By the chain, the next ticket is {actual}."
         if stopped := stoppage(self.build):
             yield _short(stopped, 500)
+        if self.build.manifest.chain and not self.queue and ledger.word("projectStatus") != "DONE":
+            yield f'Every row has landed. update(id="{PLAN_ID}", status="done") ends it, or says why not.'
         if not self.build.manifest.chain:
             yield 'The chain has no tickets yet: add them with plan(layout="build").'
         if settings := values("chainTip", "autonomy", "mergePolicy", "harness", "canonicalSpec"):
@@ -209,6 +240,19 @@ def gate_of(row: ChainRow, ticket: Ticket | None) -> Gate:
     criterion = (ticket and ticket.criterion) or row.scope or "none is written down"
     decider = ticket and (ticket.get("decider") or ticket.get("owner") or ticket.decider)
     return Gate(hide_private(criterion), decider or "the operator")
+
+
+def _replaced(build: Build) -> Mapping[str, Sequence[ChainRow]]:
+    """For a ticket, the rows that were split into it or superseded by it, however many steps back."""
+    rows = build.progress.rows
+    splits = {entry.ticket: entry.body for entry in build.ledger.entries if entry.lead.endswith(" split")}
+    found: dict[str, list[ChainRow]] = {}
+    for old in (row for row in rows.values() if row.skipped and "superseded" in row.row.cells[-1].lower()):
+        named = words(f"{old.row.cells[-1]} {splits.get(old.id, '').partition(' · ')[0]}")
+        parts = (f"{old.id}{letter}" for letter in ascii_lowercase)
+        for heir in {*named, *parts} & rows.keys() - {old.id}:
+            found.setdefault(heir, []).extend([*found.get(old.id, ()), old])
+    return found
 
 
 def _return_pass(build: Build) -> Mapping[str, str]:

@@ -11,7 +11,7 @@ from ..requests import Closing, Entry, Outcome, Write, allow, listed, require
 from . import deferring, finishing, runs, splicing, starting
 from .build import Build
 from .grammar import NOTHING, mentions, rows, words
-from .items import CLOSE_NEEDS, UNVERIFIED, unfit
+from .items import CLOSE_NEEDS, UNVERIFIED, clearing, unfit
 from .ledger import RETURN_PASS
 from .ledger_edit import RETURN_COLUMNS, LedgerEdit, state_value
 from .manifest import ChainRow
@@ -80,10 +80,13 @@ def close(write: Write, row: ChainRow, closing: Closing) -> None:
     facts = _facts(write, build, closing)
     settled = _settle(write, build, row, closing, facts)
     opened = [d.id for d in build.deferrals.rows if d.opened_by == row.id]
-    gate, action = fields.get("gate") or "operator", fields.get("action") or closing.summary
+    gate, action = fields.get("gate") or "operator", fields.get("action") or f"Decide on: {closing.summary}"
     if pending:
-        waiting = {"why": f"The {gate} gate is pending", "unblocked_by": f"the operator's answer to {gate}"}
-        opened.append(deferring.open_row(write, Build(write.files, build.root), row.id, action, waiting))
+        opened.append(deferring.await_gate(write, Build(write.files, build.root), row.id, gate, action))
+        write.said.append(
+            f"{row.id} waits in the return pass, as {opened[-1]}; the chain goes on. "
+            f"Tell the operator, and once they have answered call {clearing(row.id)}."
+        )
     _add_index_row(
         write, build, row, facts, f"{', '.join(opened) or 'none'} → {', '.join(settled) or 'none'}", closing
     )
@@ -122,6 +125,8 @@ def _facts(write: Write, build: Build, closing: Closing) -> _Facts:
         )
     if re.match(r"(?i)(?:fail|red\b)", ci):
         raise Refusal("A ticket does not close on failing CI. Mend it, or finish with outcome=blocked.")
+    if re.match(r"(?i)(?:pending|running|queued|TBD)\b", ci):
+        raise Refusal("A ticket does not close before CI has finished. Wait for it, then give what it said.")
     if ci.lower() in ("none", "none-declared"):
         ci = "none-declared (locally-green)" if closing.verified else "none-declared"
     layer = fields.get("layer") or "engineered"

@@ -19,7 +19,8 @@ from .ledger_edit import LedgerEdit, state_value
 from .manifest import ChainRow
 from .starting import round_id
 
-FIELDS = ("tail", "after", "before", "split", "spec", "req_id_pattern")
+_PLACINGS = ("after", "before", "split")
+FIELDS = ("tail", *_PLACINGS, "spec", "req_id_pattern")
 _TAIL_KINDS = ("capstone", "reconcile", "docs")
 
 
@@ -95,14 +96,19 @@ def _configure(write: Write, build: Build, request: NewPlan) -> Build:
             next((n for n, x in enumerate(lines) if x[:3] == "## "), None),
         )
         write.files.write(build.root.manifest, "\n".join(lines))
-    if request.goal:
+    if request.goal and not _is_placed(request):
         manifest_edit.add_under(write, build, "goal", "Goal", ["", splicing.block(request.goal)])
     return Build(write.files, build.root)
 
 
+def _is_placed(request: NewPlan) -> bool:
+    """It is an insert or a split, whose goal is its reason and not that of the whole build."""
+    return any(request.fields.get(name) for name in _PLACINGS)
+
+
 def _place(build: Build, request: NewPlan) -> _Place:
     chain, progress = build.manifest.chain, build.progress
-    named = {name: request.fields[name] for name in ("after", "before", "split") if request.fields.get(name)}
+    named = {name: request.fields[name] for name in _PLACINGS if request.fields.get(name)}
     if len(named) > 1:
         raise Refusal(f"Give only one of the fields {' and '.join(named)}.")
     for how, name in named.items():
@@ -204,11 +210,12 @@ def _record(
     write: Write, build: Build, old: Build, request: NewPlan, place: _Place, sheets: Sequence[Sheet]
 ) -> None:
     names = splicing.clipped(", ".join(sheet.id for sheet in sheets), 900)
-    why = splicing.clipped(request.title, 400, "·")
+    reason = ": ".join(filter(None, (request.title, request.goal if _is_placed(request) else "")))
+    why, whole = splicing.clipped(reason, 400, "·"), splicing.inline(reason)
     edit = LedgerEdit(write, build)
     if place.split:
         manifest_edit.skip(write, build, build.progress.rows[place.split.id], "superseded-by-split")
-        manifest_edit.note_extension(write, build, f"{place.split.id} split into {names}. {why}".strip())
+        manifest_edit.note_extension(write, build, f"{place.split.id} split into {names}. {whole}".strip())
         edit.log(place.split.id, "split", f"into {names}", why)
     elif place.new_round:
         if f"ROUND{place.new_round}" != round_id(build):
@@ -216,7 +223,7 @@ def _record(
         edit.log(f"ROUND{place.new_round}", "round", f"planned {names}", why)
     else:
         where = f"after {old.manifest.chain[place.position - 1].id}" if place.position else "at the start"
-        manifest_edit.note_extension(write, build, f"{names} inserted {where}. {why}".strip())
+        manifest_edit.note_extension(write, build, f"{names} inserted {where}. {whole}".strip())
         edit.log(sheets[0].id, "inserted", f"{names} {where}", why)
     progress, named = Build(write.files, build.root).progress, ticket_id(old.ledger.get("nextTicket"))
     chosen = named != old.progress.next_id and any(row.id == named for row in progress.remaining)
