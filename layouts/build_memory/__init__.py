@@ -64,7 +64,7 @@ class BuildMemory(
         landing.end_claim(write, item, closing)
 
     def update(self, write: Write, target: Item | Plan | Record, change: Change) -> None:
-        from . import deferring, updating
+        from . import deferring, items, updating
 
         if isinstance(target, Item):
             updating.update_item(write, target, change)
@@ -72,6 +72,8 @@ class BuildMemory(
             updating.update_build(write, change)
         elif target.kind is Kind.DEFERRAL:
             deferring.update(write, _build(write.files), target.line, change)
+        elif target.status == items.SKIPPED:
+            updating.take_up(write, target.id, change)
         else:
             raise Refusal(
                 f"{target.id} is part of the build's history, which only grows. "

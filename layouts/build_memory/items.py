@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_lowercase
 
 from ...storage import escaping
+from ...storage.errors import Refusal
 from ...storage.markdown import hide_private
-from ..model import Gate, Item, Outline, Part, Plan, Status
+from ..model import Gate, Item, Kind, Outline, Part, Plan, Record, Status
 from ..requests import listed
 from .build import PLAN_ID, Build
 from .documents import Ticket
@@ -21,6 +22,7 @@ CLOSE_NEEDS = {
 }
 ANSWER_NEEDS = {"answer": "the person's own words", "channel": "where they said it, such as chat or email"}
 UNVERIFIED = "**Verify:** unverified"
+SKIPPED = "skipped"
 
 _OPTIONAL = (
     "`finish` also takes the fields harness (<harness>/<model-id>/<tier>; else recorded as unknown), "
@@ -78,6 +80,14 @@ def unfit(build: Build, row: ChainRow) -> str:
     return ""
 
 
+def require_reached(build: Build, row: ChainRow) -> None:
+    """Refuse a row that stands behind a gate which is still shut."""
+    order = queue(build)
+    ahead = order[: order.index(row)] if row in order else ()
+    if gate := next((other for other in ahead if other.is_gate), None):
+        raise Refusal(f"{row.id} stands behind {gate.id}, which is still shut. {unfit(build, gate)}")
+
+
 def clearing(ticket: str) -> str:
     """The call that takes a ticket out of the return pass."""
     return f'update(id="{ticket}", status="passing", fields={{"answer": <their words>, "channel": <where>}})'
@@ -115,7 +125,19 @@ class _Chain:
         title = manifest.title.removesuffix(" manifest") or "Build"
         status = build.ledger.word("projectStatus")
         plan = Plan(PLAN_ID, title, manifest.path, manifest.goal, manifest.rules, status=status)
-        return Part("build:chain", (plan,), tuple(self._items()), outlines=tuple(self._outlines()))
+        items, skipped = tuple(self._items()), tuple(self._skipped())
+        return Part("build:chain", (plan,), items, skipped, tuple(self._outlines()))
+
+    def _skipped(self) -> Iterator[Record]:
+        """A row that is out of the order is no item, but can still be read and taken up by its id."""
+        build = self.build
+        for row in build.progress.rows.values():
+            if row.skipped and row.id not in build.index.by_ticket:
+                text = f"Skipped: {escaping.from_cell(row.row.cells[-1])}. See {build.ticket_path(row)}."
+                title = row.scope or row.id
+                yield Record(
+                    row.id, Kind.DOCUMENT, title, text, build.manifest.path, row.line, status=SKIPPED
+                )
 
     def _items(self) -> Iterator[Item]:
         last_landed: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ from ..requests import Closing, Entry, Outcome, Write, allow, listed, require
 from . import deferring, finishing, runs, splicing, starting
 from .build import Build
 from .grammar import NOTHING, mentions, rows, words
-from .items import CLOSE_NEEDS, UNVERIFIED, clearing, unfit
+from .items import CLOSE_NEEDS, UNVERIFIED, clearing, require_reached, unfit
 from .ledger import RETURN_PASS
 from .ledger_edit import RETURN_COLUMNS, LedgerEdit, state_value
 from .manifest import ChainRow
@@ -70,6 +70,7 @@ def close(write: Write, row: ChainRow, closing: Closing) -> None:
     build = Build.of(write.files)
     if reason := unfit(build, row):
         raise Refusal(f"{row.id} cannot be closed. {reason}")
+    require_reached(build, row)
     allow(fields, (*FIELDS, *(_PENDING_NEEDS if pending else ())), f"Closing {row.id}")
     require(fields, CLOSE_NEEDS, f"Closing {row.id}")
     if blocked := build.ledger.get("blockedOn"):

@@ -49,6 +49,14 @@ def skip(write: Write, build: Build, row: ChainRow, mark: str) -> None:
     write.files.write(build.root.manifest, "\n".join(lines))
 
 
+def unskip(write: Write, build: Build, row: ChainRow) -> None:
+    """Cut a row's gate cell off where its mark begins."""
+    lines, old = splicing.text_of(write.files, build.root.manifest).split("\n"), row.row.cells[-1]
+    kept = _SKIP_WORD.split(old, maxsplit=1)[0].rstrip(" ;,`*")
+    lines[row.line - 1] = splicing.with_cell(lines[row.line - 1], -1, kept or NOTHING)
+    write.files.write(build.root.manifest, "\n".join(lines))
+
+
 def note_extension(write: Write, build: Build, what: str) -> None:
     add_under(write, build, EXTENSIONS, "Plan extensions", [f"- {write.today} — {what}"])
 

@@ -216,6 +216,7 @@ def _record(
     if place.split:
         manifest_edit.skip(write, build, build.progress.rows[place.split.id], "superseded-by-split")
         manifest_edit.note_extension(write, build, f"{place.split.id} split into {names}. {whole}".strip())
+        write.said.append(f"{place.split.id} is no item any more. If you hold it, call unlock on it.")
         edit.log(place.split.id, "split", f"into {names}", why)
     elif place.new_round:
         if f"ROUND{place.new_round}" != round_id(build):

@@ -9,7 +9,7 @@ from ..requests import Write
 from . import runs, splicing
 from .build import Build
 from .grammar import ticket_id
-from .items import stoppage, unfit
+from .items import require_reached, stoppage, unfit
 from .ledger_edit import LedgerEdit, state_value
 from .manifest import ChainRow
 from .orientation import stale_tokens
@@ -21,6 +21,7 @@ def start(write: Write, row: ChainRow) -> None:
     build = Build.of(write.files)
     if reason := unfit(build, row) or stoppage(build):
         raise Refusal(f"{row.id} cannot start. {reason}")
+    require_reached(build, row)
     build = set_up(write, build)
     runs.open_run(write, build, row)
     copy_answers(write, build, row)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from ...storage import escaping
 from ...storage.errors import Refusal
 from ..model import Item, Kind, Status
 from ..requests import Change, Closing, Entry, Outcome, Write, allow, require
 from . import amending, finishing, gates, landing, manifest_edit, splicing, starting
 from .build import Build
 from .grammar import ticket_id
-from .items import ANSWER_NEEDS, queue
+from .items import ANSWER_NEEDS, queue, require_reached
 from .ledger import VOCABULARY
 from .ledger_edit import LedgerEdit, state_value
 from .manifest import ChainRow
@@ -57,6 +58,27 @@ def update_item(write: Write, item: Item, change: Change) -> None:
         raise Refusal(f"{change.status[:40]!r} is no status of a ticket. There are: {known}.")
     else:
         _edit(write, row, change)
+
+
+def take_up(write: Write, name: str, change: Change) -> None:
+    """Put a skipped row back in its place in the order."""
+    build, word = Build.of(write.files), change.status.strip().lower()
+    row = build.progress.rows[name]
+    if name in build.progress.landed:
+        raise Refusal(f"{name} was split or superseded for good. Plan a new ticket for what is left of it.")
+    if _SYNONYMS.get(word, word) != "untested" or change.fields:
+        raise Refusal(f'{name} is skipped. To take it up again, first give status="untested" and no fields.')
+    manifest_edit.unskip(write, build, row)
+    was = f"was: {splicing.clipped(escaping.from_cell(row.row.cells[-1]), 800, '·')}"
+    manifest_edit.note_extension(write, build, f"{name} taken up again; {was}")
+    build = Build(write.files, build.root)
+    edit = LedgerEdit(write, build)
+    edit.log(name, "correction", "taken up again", splicing.clipped(change.note, 800, "·"), was)
+    if build.ledger.word("nextTicket") != "SETUP":
+        edit.set(nextTicket=build.progress.next_id)
+    if build.ledger.word("projectStatus") == "DONE":
+        edit.set(projectStatus="IN_PROGRESS")
+    edit.save()
 
 
 def update_build(write: Write, change: Change) -> None:
@@ -115,6 +137,8 @@ def _configure(write: Write, build: Build, change: Change) -> Build:
                 f"{name} cannot be {value[:60]!r}."
                 + (f" It may be: {', '.join(allowed[:10])}." if allowed else "")
             )
+    if "nextTicket" in values:
+        require_reached(build, build.progress.rows[values["nextTicket"]])
     edit, declared = LedgerEdit(write, build), build.ledger.get("harness")
     if declared and values.get("harness", declared) != declared:
         require(change.fields, ANSWER_NEEDS, "Changing the harness is the operator's decision, and")

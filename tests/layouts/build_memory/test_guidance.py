@@ -83,3 +83,36 @@ def test_the_end_of_a_build_names_its_last_step_and_who_is_still_awaited(repo, s
     assert 'Every row has landed. update(id="build", status="done")' in site.agent.call("orient")
     assert "still wait for a person: HUMAN-H1." in site.answer("build", "done")
     assert "Every row has landed" not in site.agent.call("orient")
+
+
+def test_nothing_gets_past_a_shut_gate(begun):
+    before = begun.files()
+    for tool, arguments in (
+        ("update", {"id": "T3", "status": "passing", "fields": CLOSE}),
+        ("update", {"id": "build", "fields": {"nextTicket": "T3"}}),
+        ("lock", {"item": "T3", "force": True}),
+    ):
+        assert "T3 stands behind GATE-G1, which is still shut" in begun.agent.refused(tool, **arguments)
+    assert begun.files() == before
+
+
+def test_a_deferred_ticket_can_be_read_and_taken_up_again(begun):
+    chain = begun.read(begun.MANIFEST).partition("## Milestone gates")[0]
+    begun.agent.call("update", id="T2", status="deferred", note="No ringers (yet); ask in May")
+    begun.settle()
+    assert "Skipped: deferred(No ringers (yet); ask in May)" in begun.agent.call("recall", id="T2")
+    assert 'status="untested"' in begun.agent.refused("update", id="T2", status="passing")
+    begun.agent.call("update", id="T2", status="untested", note="Six have joined")
+    assert begun.read(begun.MANIFEST).startswith(chain)
+    assert begun.state("nextTicket") == "T2"
+    begun.settle()
+    assert begun.agent.pick()[0] == "T2"
+
+
+def test_a_worker_that_splits_its_ticket_is_told_to_give_it_back(begun):
+    begun.agent.pick()
+    parts = [{"name": "Mornings"}, {"name": "Evenings"}]
+    assert "call unlock" in begun.agent.call("plan", title="Too big", items=parts, fields={"split": "T2"})
+    begun.agent.call("unlock", item="T2")
+    assert "## Claims" not in begun.agent.call("orient")
+    assert "for good" in begun.agent.refused("update", id="T2", status="untested")
