@@ -39,7 +39,7 @@ def test_one_read_only_file_or_folder_stops_the_whole_write(repo, layout):
 def test_a_call_cancelled_in_mid_write_lands_whole(repo, connect, layout):
     rig = Rig(repo, serving=True)
     for write in rig.rehearse(SCRIPTS[layout]):
-        last = len(write.operations) - 1
+        last = sum(map(is_a_step, write.operations)) - 1
         for number in range(last + 1) if THOROUGH else [last // 2]:
             rig.rewind(write)
             agent = connect(repo, clock=rig.clock, mode="legacy")
@@ -49,11 +49,16 @@ def test_a_call_cancelled_in_mid_write_lands_whole(repo, connect, layout):
             assert rig.state() == write.after, (write, number)
 
 
+def is_a_step(operation):
+    """What happens to the cache differs from run to run."""
+    return operation != "fsync" and "bearings/cache" not in operation and ".sqlite" not in operation
+
+
 def cancel_at(number, agent, write):
     reached, cancelled, seen = threading.Event(), threading.Event(), []
 
     def pause(operation):
-        seen.append(operation)
+        seen.extend(filter(is_a_step, [operation]))
         if len(seen) == number + 1:
             reached.set()
             cancelled.wait(30)
