@@ -80,7 +80,7 @@ class Item:
     """Further lines for the brief, such as why it is blocked."""
 
     def __post_init__(self) -> None:
-        _hide(self, "name", "description", "acceptance", "remarks")
+        _hide(self, "name", "description", "acceptance", "remarks", "hold", "files", "tags")
 
 
 @dataclass(frozen=True)
@@ -215,6 +215,11 @@ class Part:
         for record in self.records:
             grouped.setdefault(record.kind, []).append(record)
         return grouped
+
+    @cached_property
+    def loose_attempts(self) -> tuple[Record, ...]:
+        """The attempts that belong to no item."""
+        return tuple(record for record in self.records_by_item.get("", ()) if record.kind is Kind.ATTEMPT)
 
     @cached_property
     def amendments(self) -> tuple[Record, ...]:

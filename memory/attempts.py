@@ -1,10 +1,11 @@
 """What was tried, and whether it has been tried before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..layouts.model import Kind
+from ..layouts.model import Kind, Record
 from ..layouts.requests import Entry
-from . import leases, words
+from . import claims, leases, search, words
 from .catalog import in_order
 from .project import Project
 from .transaction import Transaction, Written
@@ -20,6 +21,8 @@ class Tried:
     """Empty when the caller only asked."""
     item: str
     alike: tuple[Seen, ...]
+    same: bool
+    """The first of `alike` is this very approach, and not just one like it."""
     others: int
     written: Written = field(default_factory=Written)
 
@@ -27,14 +30,16 @@ class Tried:
 def record(project: Project, approach: str, result: str, name: str, outcome: str, agent: str) -> Tried:
     project = project.following(name, agent)
     if not result:
+        claims.keep_alive(project, agent)
         with project.reading() as view:
             item = view.catalog.item(name).id if name else ""
-            return Tried("", item, *_alike(view, approach, item))
+            anywhere = search.related(view, approach, (), kinds=(Kind.ATTEMPT,), most=8)
+            return Tried("", item, *_alike(view, approach, item, anywhere))
     with project.writing(agent) as transaction:
         item = speak_for(transaction, name, agent)
-        alike, others = _alike(transaction, approach, item)
+        alike, same, others = _alike(transaction, approach, item)
         id = transaction.remember(Entry(Kind.ATTEMPT, result, approach, item, status=outcome))
-    return Tried(id, item, alike, others, transaction.written)
+    return Tried(id, item, alike, same, others, transaction.written)
 
 
 def speak_for(transaction: Transaction, name: str, agent: str) -> str:
@@ -49,11 +54,16 @@ def speak_for(transaction: Transaction, name: str, agent: str) -> str:
     return id
 
 
-def _alike(view: View, approach: str, item: str) -> tuple[tuple[Seen, ...], int]:
-    """The closest earlier attempts on an item, or with no item on anything, and how many others there are."""
-    records = view.records.of_item(item) if item else in_order(view.records.of_kind(Kind.ATTEMPT))
+def _alike(
+    view: View, approach: str, item: str, found: Sequence[Record] = ()
+) -> tuple[tuple[Seen, ...], bool, int]:
+    """The closest of the attempts on an item, those on no item and any others that were `found`."""
+    loose = (record for part in view.records.parts for record in part.loose_attempts)
+    records = [*in_order(loose), *(view.records.of_item(item) if item else ())]
     earlier = view.records.current(record for record in reversed(records) if record.kind is Kind.ATTEMPT)
+    compared = {attempt.id: attempt for attempt in (*earlier[:_COMPARED], *found)}.values()
     measure = words.likeness(approach)
-    scored = [(measure(attempt.title), attempt) for attempt in earlier[:_COMPARED]]
+    scored = [(measure(attempt.title), attempt) for attempt in compared]
     best = [attempt for score, attempt in sorted(scored, key=lambda pair: -pair[0]) if score >= _ALIKE][:3]
-    return tuple(map(view.seen, best)), len(earlier) - len(best)
+    same = bool(best) and words.says_the_same(approach, best[0].title)
+    return tuple(map(view.seen, best)), same, len(earlier)

@@ -10,7 +10,7 @@ from ..storage.errors import Refusal
 from . import completions, testing, trust
 from .picking import Queue
 from .project import Project
-from .testing import SUITE, Result
+from .testing import SUITE, Result, Running
 from .transaction import Transaction, Written
 from .view import View
 
@@ -23,7 +23,7 @@ class Tested:
     results: Mapping[str, Result] = field(default_factory=dict[str, Result])
     changed: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    running: bool = False
+    running: Running | None = None
     written: Written = field(default_factory=Written)
 
     @property
@@ -51,7 +51,7 @@ def verify(project: Project) -> Tested:
         )
     except Refusal as refusal:
         return Tested(warnings=(f"The baseline was not run. {refusal}",))
-    if results is None:
+    if isinstance(results, Running):
         return Tested(warnings=("The baseline tests are still running, so it is not known to be green.",))
     return _apply(project, command.line, results, files, warnings)
 
@@ -67,8 +67,8 @@ def run_tests(project: Project, scope: str, wait: float) -> Tested:
     if not command.line:
         raise Refusal(f"No test command is approved, so nothing was run. {command.advice}")
     results = testing.run(project, command.line, list(files) or [SUITE], wait)
-    if results is None:
-        return Tested(command.line, running=True)
+    if isinstance(results, Running):
+        return Tested(command.line, running=results)
     return _apply(project, command.line, results, files, warnings)
 
 
@@ -107,7 +107,8 @@ def _apply(
             for item in tested:
                 now = queue.items.get(item.id)
                 # Somebody else may have moved the item on while its test ran.
-                free = now and now.status is item.status and item.id not in queue.live_claims
+                taken = item.id in queue.live_claims or item.id in queue.finished_elsewhere
+                free = now and now.status is item.status and not taken
                 if now and free and (status := _set_status(transaction, now, command, results[path])):
                     changed.append(f"{item.id} is now {status}")
     return Tested(command, results, tuple(changed), warnings, written=transaction.written)

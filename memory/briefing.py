@@ -1,6 +1,7 @@
 """The brief: all that an agent needs to start on one item."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from ..layouts.model import Item, Kind, Plan
 from . import learning, search, trust
@@ -50,7 +51,11 @@ def dossier(view: View, item: Item) -> Dossier:
     attempts.sort(key=lambda attempt: attempt.status == "worked")
     handoff = next((record for record in history if record.kind is Kind.HANDOFF), None)
     told = (Kind.FACT, Kind.NOTE, Kind.DECISION, Kind.PROGRESS)
-    notes = [record for record in history if record.kind in told][:3]
+    # A log entry with no title of its own and no outcome is a note that somebody left with update.
+    left = (
+        r for r in history if r.kind is Kind.LOG and not r.status and r.text.startswith(r.title.rstrip("…"))
+    )
+    notes = [*islice(left, 2), *(record for record in history if record.kind in told)][:3]
     text = f"{item.name}\n{item.description[:600]}"
     related = search.related(view, text, item.files, skip=item.id, most=3 - len(notes))
     files = (*item.files, item.test_file) if item.test_file else item.files

@@ -1,7 +1,9 @@
 """Taking work and giving it back."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 
 from ..layouts.model import Item, Kind, Status
 from ..layouts.protocols import HasItems
@@ -11,7 +13,7 @@ from . import baseline, learning, leases, obstacles
 from .briefing import Brief, brief
 from .catalog import lookup
 from .completions import COMPLETION
-from .leases import Claim
+from .leases import Claim, Displaced
 from .obstacles import NothingReady
 from .picking import Queue
 from .project import Project
@@ -67,6 +69,7 @@ def take_next(project: Project, scope: str, agent: str, check_baseline: bool) ->
             outcome = _grant(transaction, item, agent)
         else:
             outcome = _nothing_ready(queue)
+    leave_behind(project, held)
     written = tested.written + transaction.written
     if isinstance(outcome, NothingReady):
         return replace(outcome, reasons=(*outcome.reasons, *warnings), written=written)
@@ -85,20 +88,42 @@ def lock(project: Project, name: str, agent: str, force: bool) -> Brief:
             raise Refusal(
                 f"{item.id} is already passing. To work on it again, first update(status=untested)."
             )
-        if claim and transaction.is_holder(claim, agent):
-            claim = _resume(transaction, claim)
-        else:
-            claim = _take(transaction, item, agent, force)
+        held = claim if claim and transaction.is_holder(claim, agent) else None
+        claim = _resume(transaction, held) if held else _take(transaction, item, agent, force)
+    leave_behind(project, held)
     return brief(project, claim, (), transaction.written)
 
 
+def leave_behind(project: Project, claim: Claim | None) -> None:
+    """After a claim moved to this project's worktree, undo what it marked in the one that it left."""
+    location = claim and project.session.beside(project.location, Path(claim.place.worktree))
+    if claim is None or location is None or location == project.location:
+        return
+    with suppress(Refusal), replace(project, location=location).writing(claim.handle) as transaction:
+        if transaction.is_here(claim.place):
+            _unmark(transaction, claim.item, claim)
+
+
 def unlock(project: Project, name: str, agent: str, note: str, force: bool) -> Released:
-    with project.following(name, agent).writing(agent) as transaction:
+    try:
+        return _unlock(project.following(name, agent), name, agent, note, force)
+    except Displaced as refusal:
+        if not note:
+            raise
+        with project.writing(agent) as transaction:
+            transaction.remember(Entry(Kind.HANDOFF, note, item=transaction.catalog.item(name).id))
+        raise Refusal(f"{refusal} Your note is kept ({', '.join(transaction.written.files)}).") from None
+
+
+def _unlock(project: Project, name: str, agent: str, note: str, force: bool) -> Released:
+    with project.writing(agent) as transaction:
         # A claim can outlive its item, and must still be given back.
         orphan = None if lookup(transaction.catalog.items, name) else lookup(transaction.claims, name)
         item = None if orphan else transaction.catalog.item(name)
         claim = transaction.claims.get(item.id) if item else orphan
         id = claim.item if claim else item.id if item else name
+        if not force:
+            leases.refuse_displaced(transaction.store, agent, id, claim)
         if claim is None and not (item and item.status is Status.IN_PROGRESS):
             keep = " To keep the note, call remember(kind=progress)." if note else ""
             raise Refusal(f"{id} is not claimed, so there is nothing to give back.{keep}")
@@ -106,7 +131,9 @@ def unlock(project: Project, name: str, agent: str, note: str, force: bool) -> R
             transaction.act_as(claim.handle)
         elif holder := _holder(transaction, item, claim):
             if not force:
-                raise Refusal(f"{id} is held by {holder}. Pass that handle as `agent`, or force=true.")
+                raise Refusal(
+                    f"{id} is held by {holder}. If that is you, pass the handle as `agent`; or use force."
+                )
             record_force(transaction, id, f"released it from {holder}")
         if claim and not transaction.is_holder(claim, agent):
             leases.displace(transaction.store, claim)
@@ -127,12 +154,16 @@ def keep_alive(project: Project, agent: str) -> None:
 
 def release(transaction: Transaction, id: str) -> None:
     """End a claim, leaving the item as it was before."""
-    claim, item = transaction.claims.get(id), transaction.catalog.items.get(id)
+    _unmark(transaction, id, transaction.claims.get(id))
+    leases.end(transaction.store, id)
+
+
+def _unmark(transaction: Transaction, id: str, claim: Claim | None) -> None:
+    item = transaction.catalog.items.get(id)
     if item and item.status is not Status.PASSING:
         was = Status(claim.was) if claim and item.status is Status.IN_PROGRESS else item.status
         was = Status.UNTESTED if was is Status.IN_PROGRESS else was
         transaction.catalog.layout_of(item, HasItems).release(transaction.write, item, was)
-    leases.end(transaction.store, id)
 
 
 def record_force(transaction: Transaction, item: str, what: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from ..layouts.model import Item, Status
 from ..layouts.protocols import Layout
 from ..storage import git
+from ..storage.markdown import hide_private
 from ..storage.store import Store
 from ..storage.tree import Tree
 from .catalog import Catalog
@@ -24,6 +25,8 @@ class Completion:
     layout: str
     place: Place
     at: float
+    reason: str = ""
+    """Why it is blocked."""
     merged_in: tuple[str, ...] = ()
     """The clones whose default branch has been seen to show it."""
 
@@ -35,11 +38,12 @@ class Completion:
         store.put(COMPLETION, self.item, asdict(self))
 
 
-def note_status(view: View, item: Item, status: Status) -> None:
+def note_status(view: View, item: Item, status: Status, reason: str = "") -> None:
     """Within a write, tell the other worktrees that an item's status was set."""
     if status in (Status.PASSING, Status.BLOCKED):
         layout = view.catalog.layout_of(item, Layout).name
-        Completion(item.id, status.value, layout, view.place, view.store.now).keep(view.store)
+        reason = hide_private(reason)[:240] if status is Status.BLOCKED else ""
+        Completion(item.id, status.value, layout, view.place, view.store.now, reason).keep(view.store)
     else:
         view.store.put(COMPLETION, item.id, None)
 

@@ -7,11 +7,11 @@ from ..layouts.model import Item, Kind, Status
 from ..layouts.protocols import HasItems, Updates
 from ..layouts.requests import Change, Closing, Entry, Outcome, TestRun
 from ..storage.errors import Refusal
-from . import completions, learning, leases, obstacles, testing, trust
-from .leases import FAILURES, Claim
+from . import claims, completions, learning, leases, obstacles, testing, trust
+from .leases import FAILURES, Claim, Displaced
 from .picking import Queue
 from .project import Project
-from .testing import SUITE, Result
+from .testing import SUITE, Result, Running
 from .transaction import Transaction, Written
 from .view import View
 
@@ -33,21 +33,13 @@ class Finished:
     written: Written = field(default_factory=Written)
 
 
-@dataclass(frozen=True)
-class StillRunning:
-    item: str
-    command: str
-
-
-class _Displaced(Refusal):
-    """The caller's claim went to somebody else."""
-
-
-def finish(project: Project, name: str, closing: Closing, agent: str, wait: float) -> Finished | StillRunning:
+def finish(project: Project, name: str, closing: Closing, agent: str, wait: float) -> Finished | Running:
+    if closing.outcome is Outcome.DONE and closing.verdict.strip().lower().startswith(("fail", "reject")):
+        raise Refusal("Work whose verdict is a failure is not done. Fix it, or finish with outcome=failed.")
     home = project.following(name, agent)
     try:
         return _finish(home, name, closing, agent, wait)
-    except _Displaced as refusal:
+    except Displaced as refusal:
         # Its work is in its own worktree, not in the new holder's.
         with project.writing(agent) as transaction:
             item = transaction.catalog.item(name)
@@ -57,31 +49,39 @@ def finish(project: Project, name: str, closing: Closing, agent: str, wait: floa
         raise Refusal(f"{refusal} {kept} Call pick_next for other work.") from None
 
 
-def _finish(
-    project: Project, name: str, closing: Closing, agent: str, wait: float
-) -> Finished | StillRunning:
+def _finish(project: Project, name: str, closing: Closing, agent: str, wait: float) -> Finished | Running:
     command, results, unverified = trust.TestCommand(), dict[str, Result](), ""
     if closing.outcome in (Outcome.DONE, Outcome.GATE_PENDING):
         with project.reading() as view:
             item = view.catalog.item(name)
             command = trust.test_command(view, item)
-            if not view.store_error:
-                _claim(view, item, agent)
+            claim = None if view.store_error else _claim(view, item, agent)
+            failed_before = bool(view.store.get(FAILURES, item.id)) and trust.approves_any(view.location)
+            if claim and not view.is_here(claim.place) and not project.root_named:
+                raise Refusal(
+                    f"{item.id} was claimed in {claim.place}, which is gone or in another clone. "
+                    "Pass as `root` the worktree that has the work, or unlock it."
+                )
         command = trust.ask_for(project, command)
         if command.line:
             file = _rehearse(project, name, closing, agent)
             results = testing.run(project, command.line, [file], wait)
-            if results is None:
-                return StillRunning(item.id, command.line)
+            if isinstance(results, Running):
+                return results
             if results[file].empty and file:
                 raise Refusal(
                     f"{file} holds no test that `{command.line}` finds. Write one, then call again."
                 )
             unverified = "the test command found no tests." if results[file].empty else ""
+        elif failed_before:
+            raise Refusal(
+                f"{item.id} failed before, and the test command has since changed. {command.advice}"
+            )
         else:
             unverified = f"no test command is approved. {command.advice}"
     with project.writing(agent) as transaction:
         finished = _close(transaction, name, closing, agent, command.line, results)
+    claims.leave_behind(project, transaction.claims.get(finished.item))
     return replace(finished, unverified=unverified, written=transaction.written)
 
 
@@ -120,7 +120,7 @@ def _close(
         return replace(_fail(transaction, item, claim, closing, result), command=command)
     layout.finish(transaction.write, item, replace(closing, verified=bool(result and result.passed)))
     status = Status.BLOCKED if closing.outcome is Outcome.BLOCKED else Status.PASSING
-    _end(transaction, item, status)
+    _end(transaction, item, status, closing.summary)
     if status is Status.BLOCKED:
         return Finished(item.id, status, closing.outcome)
     learning.after_finish(transaction, item, closing)
@@ -151,7 +151,7 @@ def _fail(
         catalog.layout_of(item, HasItems).finish(
             write, item, Closing(Outcome.BLOCKED, summary, fields=fields)
         )
-        _end(transaction, item, Status.BLOCKED)
+        _end(transaction, item, Status.BLOCKED, summary)
         return Finished(item.id, Status.BLOCKED, Outcome.FAILED, result, failures=failures)
     if result:
         catalog.layout_of(item, Updates).update(write, item, Change(Status.FAILING, verified=True))
@@ -162,10 +162,10 @@ def _fail(
     return Finished(item.id, Status.FAILING, Outcome.FAILED, result, failures=failures)
 
 
-def _end(transaction: Transaction, item: Item, status: Status) -> None:
+def _end(transaction: Transaction, item: Item, status: Status, reason: str) -> None:
     leases.end(transaction.store, item.id)
     transaction.store.put(FAILURES, item.id, None)
-    completions.note_status(transaction, item, status)
+    completions.note_status(transaction, item, status, reason)
 
 
 def _claim(view: View, item: Item, agent: str) -> Claim:
@@ -173,9 +173,7 @@ def _claim(view: View, item: Item, agent: str) -> Claim:
     claim, now = view.claims.get(item.id), view.store.now
     if claim and view.is_holder(claim, agent):
         return claim
-    if leases.was_displaced(view.store, agent, item.id):
-        holder = f"is now held by {claim.describe(now)}" if claim else "was taken over by another holder"
-        raise _Displaced(f"{item.id} {holder}, so {agent} cannot finish it.")
+    leases.refuse_displaced(view.store, agent, item.id, claim)
     if claim:
         raise Refusal(
             f"{item.id} is held by {claim.describe(now)}. If that is you, pass the handle as `agent`."

@@ -12,6 +12,10 @@ from ..storage.store import Store
 CLAIM, HANDLE, FAILURES = "claim", "handle", "failures"
 
 
+class Displaced(Refusal):
+    """The caller's claim went to somebody else."""
+
+
 @dataclass(frozen=True)
 class Place:
     """Where something was done."""
@@ -23,6 +27,7 @@ class Place:
 
     def __str__(self) -> str:
         where = f"worktree {Path(self.worktree).name}"
+        where += f" of clone {self.clone[:4]}" if self.clone else ""
         return f"{where}, branch {self.branch}" if self.branch else where
 
 
@@ -79,8 +84,10 @@ def displace(store: Store, claim: Claim) -> None:
     store.put(HANDLE, claim.handle, {"item": claim.item, "at": store.now, "displaced": True})
 
 
-def was_displaced(store: Store, handle: str, item: str) -> bool:
-    return issued_for(store, handle) == item and "displaced" in store.get(HANDLE, handle)
+def refuse_displaced(store: Store, handle: str, item: str, claim: Claim | None) -> None:
+    if issued_for(store, handle) == item and "displaced" in store.get(HANDLE, handle):
+        holder = f"is now held by {claim.describe(store.now)}" if claim else "was taken over or released"
+        raise Displaced(f"{item} {holder}, so {handle} no longer holds it.")
 
 
 def issued_for(store: Store, handle: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..layouts.model import Item, Kind, Status
+from ..layouts.model import Item, Status
 from ..layouts.protocols import HasItems
 from ..layouts.registry import LAYOUTS
 from . import dependencies
@@ -49,8 +49,9 @@ def why_not(queue: Queue, item: Item) -> str:
 
 
 def blocked(queue: Queue, item: Item) -> str:
-    told = (r for r in reversed(queue.view.records.of_item(item.id)) if r.kind is not Kind.DOCUMENT)
-    cause = next((record.text for record in told), "") or " ".join(item.remarks) or item.hold or item.name
+    history = reversed(queue.view.records.of_item(item.id))
+    told = (record.text for record in history if Status.BLOCKED in (record.status, record.marks))
+    cause = " ".join(item.remarks[:1]) or next(told, "") or item.hold or item.name
     return f"{item.id} is blocked for a person: {cause[:240].rstrip('. ')}. {_REOPEN}"
 
 
@@ -64,7 +65,7 @@ def on_hold(item: Item) -> str:
 def finished_elsewhere(queue: Queue, id: str) -> str:
     done = queue.finished_elsewhere[id]
     if done.status == Status.BLOCKED:
-        return f"{id} was blocked for a person in {done.place}. {_REOPEN}"
+        return f"{id} was blocked for a person in {done.place}: {done.reason or 'no reason given'}. {_REOPEN}"
     return f"{id} is finished in {done.place} and waits for a merge into this worktree."
 
 

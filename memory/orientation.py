@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from ..layouts.model import Item, Kind, Outline, Part, Plan, Record, Severity, Status
+from ..storage import git
 from ..storage.errors import Refusal
 from ..storage.tree import inside
 from . import dependencies, learning, obstacles, search, trust
@@ -91,10 +92,10 @@ def overview(view: View, task: str = "", files: Sequence[str] = (), scope: str =
         outlines=tuple(outline for part in catalog.parts for outline in part.outlines if outline.lines),
         handoff=next(iter(handoffs.shown), None),
         failed=failed,
-        deferrals=_newest(view, (Kind.DEFERRAL,), 5, lambda record: record.open),
+        deferrals=_newest(view, "open", (Kind.DEFERRAL,), 5, lambda record: record.open),
         rules=tuple(learning.rules_for(view, task, paths, ())),
         related=tuple(map(view.seen, related)),
-        recent=_newest(view, known, 5),
+        recent=_newest(view, "newest", known, 5),
         health=tuple(health(view)),
     )
 
@@ -115,20 +116,32 @@ def health(view: View) -> list[str]:
 
 
 def _on_branch(queue: Queue, kinds: Sequence[Kind], most: int) -> Some:
-    """The newest of this branch, or of what is claimed here, leaving out finished work and what worked."""
+    """The newest of this branch and of open items, leaving out what worked.
+
+    A branch with none yet goes on from the default branch, or from one that was renamed or merged away.
+    """
     view, branch = queue.view, queue.view.place.branch
     items, is_open = queue.items, queue.open_ids
-    claimed = sorted(id for id, claim in view.claims.items() if view.is_here(claim.place))
 
-    def bears(record: Record) -> bool:
-        here = record.branch in ("", branch) or record.item in claimed
-        return here and record.status != "worked" and (record.item in is_open or record.item not in items)
+    def newest(name: str, is_ours: Callable[[str], bool], *depends_on: object) -> Some:
+        def bears(record: Record) -> bool:
+            ours = record.item in is_open if record.item in items else is_ours(record.branch)
+            return ours and record.status != "worked"
 
-    return _newest(view, kinds, most, bears, (is_open, branch, *claimed))
+        return _newest(view, name, kinds, most, bears, (is_open, *depends_on))
+
+    own = newest("own", lambda name: name in ("", branch), branch)
+    if own.count or not any(kind in part.records_by_kind for part in view.records.parts for kind in kinds):
+        return own
+    others = {ref.removeprefix("refs/heads/") for ref in git.branch_tips(view.location)} - {
+        view.default_branch
+    }
+    return newest("inherited", lambda name: name not in others, *sorted(others))
 
 
 def _newest(
     view: View,
+    name: str,
     kinds: Sequence[Kind],
     most: int,
     wanted: Callable[[Record], bool] = lambda record: True,
@@ -144,7 +157,7 @@ def _newest(
 
     inputs = (ascii(replaced), *depends_on)
     shares = [
-        view.tree.derived(f"newest {kinds[0]} {part.key}", (part, *inputs), partial(share, part))
+        view.tree.derived(f"{name} {kinds[0]} {part.key}", (part, *inputs), partial(share, part))
         for part in view.records.parts
         if any(kind in part.records_by_kind for kind in kinds)
     ]

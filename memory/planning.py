@@ -7,6 +7,7 @@ from ..layouts.protocols import Fit, HasPlans, Updates
 from ..layouts.registry import LAYOUTS
 from ..layouts.requests import Change, NewItem, NewPlan, require
 from ..storage.errors import Refusal
+from ..storage.markdown import hide_private
 from ..storage.tree import inside
 from . import claims, completions, dependencies, leases
 from .attempts import speak_for
@@ -37,6 +38,11 @@ def plan(project: Project, new: NewPlan) -> Planned:
     if not (new.title or new.id or new.from_file or new.from_idea):
         raise Refusal(
             "plan needs a `title` for a new plan, the `id` of one to extend, `from_file` or `from_idea`."
+        )
+    named = (new.title, new.id, *(text for i in new.items for text in (i.id, i.test_file, *i.files, *i.tags)))
+    if any(hide_private(text) != text for text in named):
+        raise Refusal(
+            "A plan's title, ids, paths and tags are shown to all. Put <private> text in a description."
         )
     with project.writing() as transaction:
         before, location = transaction.catalog, transaction.location
@@ -72,7 +78,7 @@ def update(project: Project, name: str, change: Change, agent: str, force: bool)
             after.items.get(target.id), after.plans.get(target.id), after.records.get(target.id), target
         )
         if isinstance(target, Item) and isinstance(now, Item) and change.status:
-            completions.note_status(transaction, target, now.status)
+            completions.note_status(transaction, target, now.status, change.note)
     relayed = isinstance(target, Item) and bool(target.gate and change.status) and change.relayed
     status = now.status if now and (now != target or not change.status) else change.status
     return Updated(target.id, status, isinstance(now, Item) and now.unverified, relayed, transaction.written)

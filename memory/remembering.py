@@ -63,6 +63,11 @@ def forget(project: Project, id: str, apply: bool) -> Transaction:
                 f"{record.id} is not in this worktree's files; a branch's git history may hold it."
             )
         unmerged.drop(transaction.store, record.id)
+        revived = record.supersedes and transaction.after().records.get(record.supersedes)
+        if revived and not revived.superseded_by:
+            transaction.say(
+                f"{revived.id}, which it superseded, is current again. If it is false, forget it."
+            )
         for tree in Elsewhere(transaction).other_worktrees():
             if Catalog(tree).records.get(record.id):
                 transaction.say(
@@ -95,8 +100,8 @@ def _superseded(view: View, id: str) -> str:
 def _repeat(view: View, entry: Entry) -> Record | None:
     def same(record: Record) -> bool:
         if entry.title:  # A layout may wrap a titled text in its own sections.
-            return record.title == entry.title and f"\n{entry.text}\n" in f"\n{record.text}\n"
-        return record.text == entry.text
+            return record.title == entry.title and f"\n{entry.text.strip()}\n" in f"\n{record.text}\n"
+        return record.text.strip() == entry.text.strip()
 
     if entry.kind not in _TIMELESS or entry.supersedes:
         return None

@@ -1,7 +1,7 @@
 """Which rules a piece of work selects. Whether an `Applies when` holds is left to the one who reads it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -29,7 +29,7 @@ def select(books: Sequence[Rulebook], text: str, files: Sequence[str], tags: Seq
     paths = [path.replace("\\", "/").removeprefix("./").strip("/") for path in files]
     domain = _main_domain(books, areas, paths)
     loaded = [rule for book in books if book.domain in ("", domain) for rule in book.rules]
-    matched = [r for r in loaded if areas & {tag.casefold() for tag in r.tags} or _touches(r, paths)]
+    matched = [r for r in loaded if _forms(areas) & _forms(r.tags) or _touches(r, paths)]
     unchosen = {rule.id: rule for book in books for rule in book.rules if rule not in matched}
     chosen = list(matched)
     for rule in chosen:
@@ -55,6 +55,11 @@ def _main_domain(books: Sequence[Rulebook], areas: set[str], paths: Sequence[str
 
     best = max(((signs(book), book.domain) for book in books if book.domain), default=None)
     return best[1] if best and any(best[0]) else ""
+
+
+def _forms(tags: Iterable[str]) -> set[str]:
+    """So that `migration` meets "migrations"."""
+    return {tag.casefold().removesuffix("s") for tag in tags}
 
 
 def _touches(rule: Rule, paths: Sequence[str]) -> bool:

@@ -24,7 +24,7 @@ class _Indexed:
 
 
 def search(view: View, query: str, kinds: Collection[str], limit: int) -> list[Entity]:
-    """The best matches: those with every word of the query, then those with any."""
+    """The best matches: those with every word of the query, then with any, or else by their beginnings."""
     every, some = words.query_terms(query), words.loose_terms(query)
     if not every:
         return []
@@ -32,6 +32,8 @@ def search(view: View, query: str, kinds: Collection[str], limit: int) -> list[E
     if len(found) < limit and len(some) > 1:
         known = {entity.id for entity in found}
         found += [one for one in _matches(view, Query(some, False, kinds), limit) if one.id not in known]
+    if not found and (beginnings := words.prefix_terms(query)):
+        found = _matches(view, Query(beginnings, False, kinds), limit)
     return found[:limit]
 
 
@@ -45,7 +47,7 @@ def related(
     most: int = 3,
 ) -> list[Record]:
     """Records that cite one of the files or share much of the text's words; none rather than weak ones."""
-    wanted = words.stems(text)
+    wanted, named = words.stems(text), words.names(text)
     terms = [*words.query_terms(" ".join(files), 12), *words.loose_terms(text, 20)]
     if not terms or not any(kind in part.records_by_kind for part in view.records.parts for kind in kinds):
         return []
@@ -56,7 +58,7 @@ def related(
         if cited or any(file in whole for file in files if "." in file or "/" in file):
             return 2.0
         own = words.stems(f"{whole} {' '.join(record.tags)}")
-        shared = len(wanted & own)
+        shared = len(wanted & own) + (bool(named) and named <= own)
         # A long text shares some words with anything, so it must share more.
         needed = min(len(wanted), 2 + len(own) // 60 + len(wanted) // 12)
         titled = len(wanted) <= 3 and bool(wanted & words.stems(record.title)) and len(own) < 60

@@ -80,7 +80,13 @@ def _is_orphan(view: View, elsewhere: Elsewhere, shared: Shared) -> bool:
             return False
         if any(map(holds, (view.tree, *elsewhere.other_worktrees()))):
             return False
-        return not any(
+        if any(
             holds(elsewhere.commit(tip)) for tip in elsewhere.commits_since(shared.at, shared.place.branch)
-        )
+        ):
+            return False
+        if origin is None or not elsewhere.commits_of(shared.place.branch):
+            return True
+        unmerged.drop(
+            store, shared.entry.id
+        )  # Its worktree and branch live on, so it was deleted or stashed.
     return False

@@ -45,6 +45,12 @@ class Result:
         return not self.passed and not self.empty
 
 
+@dataclass(frozen=True)
+class Running:
+    restarted_for: tuple[str, ...] = ()
+    """The files whose change made an earlier run worthless."""
+
+
 class Job:
     """Some test files run one after another on one state of the code."""
 
@@ -60,8 +66,7 @@ class Job:
         code = fingerprint.fingerprint(self.code)
         self._keys = {f: hashlib.sha256(ascii((code, line, f)).encode()).hexdigest()[:32] for f in files}
         self._results = {file: Result(file, True) for file in files if self._keys[file] in green}
-        self.changed_before: set[str] = set()
-        self._changed_during: set[str] = set()
+        self.restarted_for: list[str] = []
         self.abandoned = False
         self.failure: Refusal | None = None
         self.done = threading.Event()
@@ -72,16 +77,12 @@ class Job:
         else:
             threading.Thread(target=self._run, daemon=True).start()
 
-    def changed_files(self) -> set[str]:
-        """The files that were there when the job began and are different now."""
+    def changed_files(self) -> list[str]:
+        """The files that have changed, come or gone since the job began."""
         from ..storage import fingerprint
 
         now = fingerprint.snapshot(self._location, self._left_out)
-        return {path for path, digest in self.code.items() if now.get(path) != digest}
-
-    def written_by_tests(self) -> set[str]:
-        """The files that changed during this job and also during the one before it."""
-        return self.changed_before & self._changed_during if self.done.is_set() else self.changed_before
+        return sorted({path for path, _ in self.code.items() ^ now.items()})
 
     def progress(self) -> tuple[int, int]:
         return len(self._results), len(self._keys)
@@ -96,8 +97,7 @@ class Job:
             for file in [file for file in self._keys if file not in self._results]:
                 if not self.abandoned:
                     self._results[file] = self._run_one(file)
-            self._changed_during = self.changed_files()
-            if not self._changed_during:
+            if not self.changed_files():
                 self._results = {f: replace(r, key=self._keys[f]) for f, r in self._results.items()}
         except Refusal as refusal:
             self.failure = refusal
@@ -126,28 +126,28 @@ class Job:
 
 def run(
     project: "Project", line: str, files: Sequence[str], wait: float, *, reuse_green: bool = False
-) -> Mapping[str, Result] | None:
-    """The result for each file; None if they are still running, and a later call will find them so."""
+) -> Mapping[str, Result] | Running:
+    """The result for each file. If that takes too long they go on, and a later call finds them."""
     session, key = project.session, (project.location, line, tuple(files), reuse_green)
     with session.lock:
         job = earlier = session.jobs.get(key)
         # A job that outlasted its call counts only if the code is still as it was.
-        changed = earlier.changed_files() if earlier else set[str]()
-        if job is None or changed - job.written_by_tests():
+        changed = earlier.changed_files() if earlier else []
+        if job is None or changed:
             job = session.jobs[key] = Job(project, line, files, reuse_green=reuse_green)
             if earlier:
                 earlier.abandoned = True
-                job.changed_before = changed
+                job.restarted_for = changed
             job.start()
     deadline = time.monotonic() + wait if session.serving else math.inf
     while not job.done.wait(min(1.0, max(0.0, deadline - time.monotonic()))):
         if time.monotonic() >= deadline:
-            return None
+            return Running(tuple(job.restarted_for))
         project.progress(*job.progress(), "Running tests")
     with session.lock:
         if session.jobs.get(key) is job:
             del session.jobs[key]
-    return None if job.abandoned else job.results()
+    return Running() if job.abandoned else job.results()
 
 
 def keep_green(store: Store, results: Mapping[str, Result]) -> None:

@@ -41,6 +41,10 @@ def is_approved(location: Location, command: Command) -> bool:
     return [command.line, command.script_hash] in _own(location, _load(location)).get("approved", [])
 
 
+def approves_any(location: Location) -> bool:
+    return bool(_own(location, _load(location)).get("approved"))
+
+
 def test_command(view: View, item: Item | None = None) -> TestCommand:
     """The first approved of: the item's file's command, the project's, and the one set on this machine."""
     part = item and view.catalog.part_of(item)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
@@ -12,7 +12,7 @@ _CAMEL = re.compile(r"\b[A-Za-z\d]{0,60}[a-z][A-Z][A-Za-z\d]*")
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _WORD = re.compile(r"[^\W_]+")
 _ENGLISH_ENDING = re.compile(
-    r"(?<=...)(ations?|ating|ated|ingly|ings?|edly|ies|ied|ions?|ers?|ed|es|ly|s|e|y)$"
+    r"(?<=...)(ments?|ations?|ating|ated|ingly|ings?|edly|ies|ied|ions?|ers?|ed|es|ly|s|e|y)$"
 )
 _RUSSIAN_ENDING = re.compile(
     r"(?<=[а-я]{3})([аяиыеоую]?(ть|ми|го|му|ет|ют|ит|ат|ят|л[аио]|[вмхй])|[аеиоуыьэюя]{1,4})(ся|сь)?$"
@@ -27,6 +27,18 @@ _STOP_WORDS = """
     то у что это
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+_SAME_MEANING = (
+    "increase bump raise extend longer larger bigger higher",
+    "decrease lower reduce shorten shorter smaller",
+    "remove delete drop strip",
+    "lock mutex",
+    "mock stub patch monkeypatch fake",
+    "sleep wait delay pause",
+    "upgrade update",
+    "downgrade revert rollback",
+    "cache memoize memoise",
+    "wrap guard protect",
+)
 
 
 def indexed(text: str) -> str:
@@ -52,7 +64,7 @@ def loose_terms(text: str, most: int = 32) -> list[str]:
     return list(dict.fromkeys([*query_terms(text, most), *query_terms(apart, most)]))[:most]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def stems(text: str) -> frozenset[str]:
     """The telling words of a text, without their endings."""
     spaced = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", _fold(text[:4000]))
@@ -70,11 +82,11 @@ def likeness(text: str) -> Callable[[str], float]:
     """A measure of how nearly other texts repeat this one, from 0 to 1, whatever their word order."""
     from rapidfuzz import fuzz
 
-    ours = stems(text)
+    ours = meanings(text)
     joined = " ".join(sorted(ours))
 
     def measure(other: str) -> float:
-        theirs = stems(other)
+        theirs = meanings(other)
         if not ours or not theirs:
             return float(text.strip().lower() == other.strip().lower())
         shared = len(ours & theirs)
@@ -83,6 +95,37 @@ def likeness(text: str) -> Callable[[str], float]:
         return fuzz.ratio(joined, " ".join(sorted(theirs)), score_cutoff=88) / 100  # Spelt differently.
 
     return measure
+
+
+@lru_cache(maxsize=1024)
+def meanings(text: str) -> frozenset[str]:
+    """The stems, with the usual words for one action made the same."""
+    return frozenset(_synonyms().get(word, word) for word in stems(text))
+
+
+def says_the_same(one: str, other: str) -> bool:
+    """Of two texts that are alike, whether one only adds to the other."""
+
+    def is_within(part: str, whole: str) -> bool:
+        joined = "".join(_WORD.findall(whole.lower()))  # "lowercase" is in "lower-case".
+        return all(len(word) > 4 and word in joined for word in meanings(part) - meanings(whole))
+
+    return is_within(one, other) or is_within(other, one)
+
+
+def names(text: str) -> frozenset[str]:
+    """The stems of acronyms and identifiers, which say more than other words."""
+    return stems(" ".join(re.findall(r"\b(?:[A-Z]{3,12}|[a-z\d]{1,40}(?:_\w|[A-Z])\w{0,60})\b", text[:4000])))
+
+
+def prefix_terms(text: str, most: int = 8) -> list[str]:
+    """Each longer word by its beginning, for a query that found nothing."""
+    return [f'"{word.removesuffix("y")}"*' for word in sorted(stems(text)) if len(word) > 3][:most]
+
+
+@cache
+def _synonyms() -> dict[str, str]:
+    return {stem(word): stem(group.split()[0]) for group in _SAME_MEANING for word in group.split()}
 
 
 def _expression(tokens: list[str]) -> str:

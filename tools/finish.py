@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from ..layouts.model import Status
 from ..layouts.requests import Closing, Outcome
 from ..memory import finishing
-from ..memory.finishing import MOST_FAILURES, Finished, StillRunning
+from ..memory.finishing import MOST_FAILURES, Finished
 from ..memory.project import Project
-from ..memory.testing import WAIT_SECONDS
+from ..memory.testing import WAIT_SECONDS, Running
 from . import rendering
 from .claims import Handle
 from .definition import Reply, tool
@@ -31,9 +31,8 @@ def finish(
     """End your claim. `done` runs the item's tests and is refused if they fail; `blocked` needs a person."""
     closing = Closing(Outcome(outcome), summary, verdict=verdict, fields=fields or {})
     result = finishing.finish(project, item, closing, agent, wait)
-    if isinstance(result, StillRunning):
-        running = f"{line(result.item)} is not done yet: its tests are still running."
-        return Reply(f"{running} Change nothing, and call finish again with the same arguments.", result)
+    if isinstance(result, Running):
+        return Reply(f"{line(item)} is not done yet. {rendering.still_running(result, 'finish')}", result)
     red = result.tests is not None and result.tests.red
     rows = _done(result) if result.status is Status.PASSING else _not_done(result, red)
     return Reply("\n".join(rows), result, error=red)

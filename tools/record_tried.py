@@ -23,10 +23,20 @@ def record_tried(
     about = f"on {line(tried.item)}" if tried.item else "on this branch"
     rows = [f"Recorded as {outcome} {about} (id {tried.id})."] if tried.id else []
     if tried.alike:
-        failed = any(seen.record.status != "worked" for seen in tried.alike)
-        rows.append("This was tried before" + (", and failed. Choose another approach:" if failed else ":"))
-        rows += [rendering.attempt_row(seen, with_item=not tried.item) for seen in tried.alike]
+        if not tried.same:
+            rows.append("Something like it was tried before. See whether yours differs where it matters:")
+        elif tried.alike[0].record.status == "worked" or (tried.id and outcome == "worked"):
+            rows.append("This was tried before:")
+        else:
+            rows.append("This was tried before, and failed. Choose another approach:")
+        rows += [
+            rendering.attempt_row(seen, with_item=seen.record.item != tried.item) for seen in tried.alike
+        ]
     elif not tried.id:
-        others = f" among the {tried.others} recorded" if tried.others else ""
-        rows.append(f"No earlier attempt is like it{others}. Nothing was stored: call again with `result`.")
+        others = (
+            f" in its words; recall(kind=attempt) shows the {tried.others} that there are"
+            if tried.others
+            else ""
+        )
+        rows.append(f"No earlier attempt is like it{others}. To record it, give a `result`.")
     return Reply("\n".join([*rows, *rendering.written_rows(tried.written)]), tried)

@@ -89,7 +89,9 @@ def whole(
             "memory://ledger",
             len(found.history),
         )
-        return page(head, [*rendering.dossier(found.dossier), log], budget=limits.REPLY_CHARS)
+        return page(
+            head, [*rendering.dossier(found.dossier, limits.REPLY_CHARS), log], budget=limits.REPLY_CHARS
+        )
     if isinstance(found, WholePlan):
         plan = found.plan
         head = [

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from ..layouts.model import Item, Kind
 from ..memory.briefing import Brief, Dossier
 from ..memory.obstacles import NothingReady
+from ..memory.testing import Running
 from ..memory.transaction import Written
 from ..memory.view import Seen
 from .text import Section, bullets, line, page, quote, some
 
 BRIEF_CHARS = 7000
+_HANDOFF_CHARS = 1500
 
 
 def item_row(item: Item, status: str = "") -> str:
@@ -55,7 +57,16 @@ def handoff_rows(seen: Seen | None) -> list[str]:
         return []
     record = seen.record
     about = f" on {line(record.item, 80)}" if record.item else ""
-    return [f"Left{about}{_signature(seen)}{caveats(seen)}:\n{quote(record.text, 900)}"]
+    rest = f": recall(id={line(record.id, 200)})" if len(record.text.strip()) > _HANDOFF_CHARS else ""
+    return [f"Left{about}{_signature(seen)}{caveats(seen)}:\n{quote(record.text, _HANDOFF_CHARS)}{rest}"]
+
+
+def still_running(running: Running, tool: str) -> str:
+    again = f"The tests are still running. Change nothing, and call {tool} again."
+    if not running.restarted_for:
+        return again
+    cause = f"They started over because {some(running.restarted_for, 3)} changed."
+    return f"{again} {cause} If the tests write that, have git ignore it, or pass a longer `wait`."
 
 
 def written_rows(written: Written | None) -> list[str]:
@@ -87,17 +98,20 @@ def brief(result: Brief, budget: int = BRIEF_CHARS) -> str:
     call = f'item="{line(item.id, 200)}", agent="{claim.handle}"'
     foot = [f"When done: finish({call}, summary=…). At a dead end: record_tried. To stop early: unlock."]
     return page(
-        [*head, *written_rows(result.written)], [*dossier(result.dossier), others], foot, budget=budget
+        [*head, *written_rows(result.written)],
+        [*dossier(result.dossier, budget), others],
+        foot,
+        budget=budget,
     )
 
 
-def dossier(known: Dossier) -> list[Section]:
+def dossier(known: Dossier, budget: int) -> list[Section]:
     item, plan = known.item, known.plan
     whole = f"memory://tickets/{line(item.id, 200)}"
     facts = [
         f"Status: {item.status}{', unverified' if item.unverified else ''} · {line(item.path)}:{item.line}"
     ]
-    facts += [quote(item.description, 2000)] if item.description.strip() else []
+    facts += [quote(item.description, budget // 2)] if item.description.strip() else []
     facts.append(_tests(known))
     facts += [f"Plan goal: {line(plan.goal or plan.title)}"] if plan and (plan.goal or plan.title) else []
     for label, values in (("Files", item.files), ("Tags", item.tags), ("Depends on", item.depends_on)):
@@ -108,7 +122,7 @@ def dossier(known: Dossier) -> list[Section]:
     attempts = "recall(kind=attempt)"
     return [
         Section(f"{line(item.id, 200)}: {line(item.name, 200)}", facts, line(item.path), share=6),
-        Section("Acceptance criteria", bullets(item.acceptance), line(item.path), share=3),
+        Section("Acceptance criteria", bullets(item.acceptance, budget // 6), line(item.path), share=3),
         Section("Already failed: do not repeat", _attempts(failed), attempts, len(failed), share=2),
         Section("Last hand-off", handoff_rows(known.handoff), whole),
         Section("finish will need these `fields`", bullets(item.needs), share=6),

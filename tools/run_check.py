@@ -74,7 +74,7 @@ def _group(findings: list[Finding], each: int) -> Section:
 
 def _tested(result: Tested) -> str:
     if result.running:
-        return f"The tests are still running (`{line(result.command)}`). Call run_check again for the result."
+        return rendering.still_running(result.running, "run_check")
     red, results = result.red, result.results.values()
     empty = sum(one.empty for one in results)
     tally = f"{sum(one.passed for one in results)} passed, {len(red)} failed" + (

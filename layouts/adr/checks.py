@@ -21,9 +21,7 @@ class Subject:
 RULES = RuleSet[Subject]()
 
 
-@RULES.rule(
-    "ADR-DUPLICATE", Severity.ERROR, "Give the newer one the next free number, in its name and title."
-)
+@RULES.rule("ADR-DUPLICATE", Severity.ERROR, "Call maintain(action=renumber).")
 def unique(subject: Subject) -> Iterator[Fault]:
     """No two ADRs have the same number."""
     for decision in subject.folder.decisions:

@@ -43,7 +43,9 @@ def is_sound(feature: Value) -> bool:
     )
 
 
-@ENTRY_RULES.rule("DM-ID", ERROR, "Give the feature an `id` of its own; until then it is skipped.")
+@ENTRY_RULES.rule(
+    "DM-ID", ERROR, "Give it an `id`, or call maintain(action=renumber); until then it is skipped."
+)
 def _ids(document: YamlDocument) -> Iterator[Fault]:
     """Each feature has an id that no other in its file has."""
     seen: set[str] = set()

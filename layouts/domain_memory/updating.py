@@ -97,4 +97,4 @@ def _keep_note(write: Write, sheet: Sheet, change: Change, item_id: str) -> None
         write.remember(entry)
     else:
         with editing(write, sheet_at(write.files, sheet.path, sheet.id)) as file:
-            records.log(file, entry, "updated_status" if change.status else "")
+            records.log(file, entry)

@@ -36,7 +36,7 @@ FILE_RULE = CheckRule(
 )
 
 
-@RULES.rule("RULE-DUPLICATE", Severity.ERROR, "Give one of them the next free number.")
+@RULES.rule("RULE-DUPLICATE", Severity.ERROR, "Call maintain(action=renumber).")
 def unique(subject: Subject) -> Iterator[Fault]:
     """No two rules in a file have the same id."""
     first: dict[tuple[str, str], str] = {}

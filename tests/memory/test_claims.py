@@ -214,3 +214,39 @@ def test_a_reworded_repeat_is_told_what_happened_last_time(repo, connect, form, 
     assert (
         "Off by 25 minutes" in agent.call("record_tried", item="F001", approach=again, result="No")
     ) is alike
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "said"),
+    [
+        ("Increase the timeout", "Bump timeout to 60s", "and failed"),
+        ("Wrap the write in a mutex", "Guard the write with a lock", "and failed"),
+        ("Add an index on users.email", "Add an index on orders.email", "Something like it"),
+        ("Increase the connection pool size", "Decrease the connection pool size", "Something like it"),
+    ],
+)
+def test_the_same_approach_is_told_from_one_that_is_only_like_it(repo, connect, first, second, said):
+    agent = connect(repo)
+    plan(agent, "a", "b")
+    agent.call("record_tried", item="F001", approach=first, result="No")
+    assert said in agent.call("record_tried", item="F001", approach=second)
+    assert f"shop/F001: {first}" in agent.call("record_tried", item="F002", approach=first)
+
+
+def test_a_displaced_holders_note_is_kept(repo, connect):
+    agent = connect(repo)
+    plan(agent, "a")
+    item, old = agent.pick()
+    _, new = locked(agent.call("lock", item=item, agent="new", force=True))
+    assert "no longer holds it" in agent.refused("unlock", item=item, agent=old, note="Mind the cache")
+    assert "Mind the cache" in agent.call("lock", item=item, agent=new)
+
+
+def test_a_note_left_with_update_reaches_the_brief_and_a_block_keeps_its_reason(repo, connect, form):
+    agent = connect(repo)
+    plan(agent, "a", layout=form)
+    agent.call("finish", item=agent.pick()[0], outcome="blocked", summary="Which hash?")
+    agent.call("remember", text="The docs are in the wiki", item="F001")
+    assert "Which hash?" in agent.call("pick_next")
+    agent.call("update", id="F001", status="untested", note="The user says Argon2")
+    assert "The user says Argon2" in agent.call("pick_next")

@@ -200,3 +200,40 @@ def test_the_person_is_asked_once_by_elicitation(repo, connect, proposed, mode, 
     assert len(asked) == 1 and "suite.py" in asked[0]
     assert proposed.exists() is consents
     assert ("unverified" in reply) is not consents
+
+
+def test_a_file_added_between_two_calls_restarts_the_run(repo, agent, tmp_path):
+    log, gate = tmp_path / "runs", tmp_path / "gate"
+    broken = "import os\nassert not os.path.exists('broken.py')\n"
+    repo.write("tests/a.py", broken + COUNTED.format(log=str(log)) + GATED.format(gate=str(gate)))
+    item, handle = agent.pick()
+    for runs, name in enumerate(("fine.py", "broken.py"), 1):
+        reply = agent.call("finish", item=item, summary="Done", agent=handle, wait=0)
+        wait_until(lambda runs=runs: log.exists() and len(log.read_text()) == runs)
+        repo.write(name, "")
+    assert "started over because fine.py changed" in reply
+    gate.touch()
+    agent.refused("finish", item=item, summary="Done", agent=handle)
+
+
+def test_changing_the_command_is_no_way_past_a_red_test(repo, agent):
+    repo.write("tests/a.py", RED)
+    item, handle = agent.pick()
+    agent.refused("finish", item=item, summary="Done", agent=handle)
+    repo.write(".memory-bank/bearings.toml", "test_command = 'true'\n")
+    assert "bearings trust" in agent.refused("finish", item=item, summary="Done", agent=handle)
+
+
+def test_a_failed_verdict_is_not_done(repo, agent):
+    repo.write("tests/a.py", GREEN)
+    assert "outcome=failed" in agent.refused("finish", item=agent.pick()[0], summary="Done", verdict="FAILED")
+
+
+def test_a_run_here_does_not_undo_what_another_worktree_finished(repo, agent):
+    repo.write("tests/a.py", RED)
+    repo.commit()
+    side = repo.worktree("side")
+    side.write("tests/a.py", GREEN)
+    agent.call("finish", item=agent.pick(root=str(side.path))[0], summary="Done")
+    agent.call("run_check", mode="tests")
+    assert agent.pick()[0].endswith("F002")

@@ -43,6 +43,7 @@ def library(tmp_path_factory):
         ("池", "chinese"),
         ("как запускать миграцию?", "russian"),
         ("CAFE", "accent"),
+        ("thumb", "question"),
         ("Why is uploading a photo so slow?", "question"),
     ],
 )

@@ -311,3 +311,39 @@ def test_an_orchestrator_and_four_workers_finish_twelve_dependent_features(repo,
     everything = b"".join(repo.files().values()).decode()
     assert len(tried) == 14 and all(everything.count(f'"content": "{text}') == 1 for text in tried)
     assert repo.cli("check").returncode == 0
+
+
+def test_an_item_is_not_finished_in_a_worktree_that_lacks_the_work(repo, main):
+    side = repo.worktree("side")
+    item, handle = main.pick(root=str(side.path))
+    discard(repo, side)
+    assert "Pass as `root`" in main.refused("finish", item=item, summary="Done", agent=handle)
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_classic_claim_that_moves_leaves_no_mark_behind(repo, connect):
+    agent = connect(repo)
+    agent.call("plan", title="Shop", items=[{"name": "a"}], layout="domain")
+    repo.commit()
+    item, handle = agent.pick()
+    agent.call("lock", item=item, agent=handle, root=str(repo.worktree("side").path))
+    assert "in_progress" not in repo.read("specs/001-shop/domain-memory.yaml")
+
+
+def test_stashed_records_are_not_written_onto_another_branch(repo, main):
+    repo.git("switch", "--quiet", "-c", "feature")
+    main.call("remember", text="Redis is optional")
+    repo.git("stash", "--include-untracked")
+    repo.git("switch", "--quiet", "-c", "hotfix")
+    main.call("remember", text="A hotfix fact")
+    assert b"Redis" not in b"".join(repo.files().values())
+
+
+def test_a_new_branch_goes_on_from_the_default_branch_but_not_from_a_sibling(repo, connect):
+    agent = connect(repo)
+    agent.call("remember", kind="progress", text="The schema is done")
+    side = str(repo.worktree("side").path)
+    agent.call("remember", kind="progress", text="Styling the footer", root=side)
+    repo.git("switch", "--quiet", "-c", "fix")
+    assert "The schema is done" in agent.call("orient") and "footer" not in agent.call("orient")
+    assert "footer" in agent.call("orient", root=side)

@@ -24,7 +24,7 @@ def core(bank: Judged) -> Iterator[Fault]:
             yield Fault(path, 1, f"The bank has no {role} file.")
 
 
-@RULES.rule("ID-UNIQUE", Severity.ERROR, "Give the later one a new id, above every id in the bank.")
+@RULES.rule("ID-UNIQUE", Severity.ERROR, "Call maintain(action=renumber).")
 def id_unique(bank: Judged) -> Iterator[Fault]:
     """No idea or decision id is defined twice."""
     seen: set[str] = set()
