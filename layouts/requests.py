@@ -190,3 +190,9 @@ def listed(value: str) -> tuple[str, ...]:
     if isinstance(parsed, list):
         return tuple(str(one) for one in json.loads(value, parse_int=str, parse_float=str))
     return tuple(one.strip() for one in value.split("\n" if "\n" in value else ",") if one.strip())
+
+
+def some(names: Iterable[str], most: int = 10) -> str:
+    """The first few names, and how many others there are."""
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")

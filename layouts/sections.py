@@ -10,19 +10,29 @@ from .dates import day_in
 from .model import Finding, Kind, Part, Record, Severity
 
 
+class Distinct:
+    """Gives a repeated id a `~2`, so that each of the things that share it can still be named."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, int] = {}
+
+    def __call__(self, name: str) -> str:
+        self._seen[name] = count = self._seen.get(name, 0) + 1
+        return name if count == 1 else f"{name}~{count}"
+
+
 def sections(path: str, text: str, kind: Kind = Kind.DOCUMENT, depth: int = 3) -> tuple[Record, ...]:
     """The sections down to headings of level `depth`. Their ids are `path#heading`."""
     document = Document(hide_private(text, keep_lines=True))
     starts = [(h.start, h.title) for h in document.headings if h.level <= depth]
     starts.insert(0, (document.front_matter_end - 1, path.rpartition("/")[2]))
     ends = [start for start, _ in starts[1:]] + [len(document.lines)]
-    seen: dict[str, int] = {}
+    distinct = Distinct()
     records: list[Record] = []
     for (start, title), end in zip(starts, ends, strict=True):
         if body := "\n".join(document.lines[start + 1 : end]).strip():
             anchor = "-".join(re.findall(r"\w+", title.lower()))[:40].rstrip("-") or "section"
-            seen[anchor] = count = seen.get(anchor, 0) + 1
-            name = f"{path}#{anchor}" if count == 1 else f"{path}#{anchor}~{count}"
+            name = distinct(f"{path}#{anchor}")
             day = day_in(title) or day_in(path)
             title, body = escaping.from_inline(title), escaping.from_block(body)
             records.append(Record(name, kind, title, body, path, max(start + 1, 1), day))

@@ -10,7 +10,7 @@ from ..requests import Change, Entry, Write, allow, require
 from . import splicing
 from .build import Build
 from .grammar import ticket_id
-from .items import queue
+from .holds import queue
 from .registers import DEFERRAL_STATUSES, UNBLOCKED_BY, Deferral
 
 COLUMNS = ("id", "kind", "item", "why deferred", "unblocked by", "how to verify", "proxy now", "status")

@@ -1,11 +1,12 @@
 """The end of a build."""
 
 from ...storage.errors import Refusal
-from ..requests import Write
+from ..requests import Write, some
 from . import splicing
 from .build import PLAN_ID, Build
 from .grammar import ACCEPTANCE_GATE, mentions
-from .items import chain_part, queue
+from .holds import queue
+from .items import chain_part
 from .ledger_edit import LedgerEdit
 from .starting import round_id
 
@@ -34,26 +35,22 @@ def finish(write: Write, build: Build, note: str) -> None:
     write.said.append("The build is finished: projectStatus is DONE.")
     tasks = (item.id for item in chain_part(build).items if item.gate and item.hold)
     if waiting := [*tasks, *build.ledger.returning]:
-        write.said.append(f"Tell the operator that these still wait for a person: {_some(waiting)}.")
+        write.said.append(f"Tell the operator that these still wait for a person: {some(waiting)}.")
 
 
 def obstacles(build: Build) -> list[str]:
     found: list[str] = []
     if waiting := [row.id for row in queue(build)]:
-        found.append(f"land or skip {_some(waiting)}")
+        found.append(f"land or skip {some(waiting)}")
     backlog = "\n".join(
         build.tree.text(build.root.path(name), conflicts_ok=True) or "" for name in _LANDING_FILES
     )
     still_open = (d for d in build.deferrals.owed if d.status == "OPEN" and "landing:" not in d.row.text)
     if homeless := [deferral.id for deferral in still_open if not mentions(backlog, deferral.id)]:
-        found.append(f"settle {_some(homeless)}, or give each a place in BACKLOG.csv or a `landing` field")
+        found.append(f"settle {some(homeless)}, or give each a place in BACKLOG.csv or a `landing` field")
     readout = build.readout(ACCEPTANCE_GATE)
     if not (readout and readout.accepted) and ACCEPTANCE_GATE not in waiting:
         found.append(
             f"have the operator sign {ACCEPTANCE_GATE} (pass their words as the fields answer and channel)"
         )
     return found
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")

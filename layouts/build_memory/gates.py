@@ -4,12 +4,13 @@ import re
 
 from ... import templates
 from ...storage.errors import Refusal
-from ..requests import Change, Write, allow, require
+from ..requests import Change, Write, allow, require, some
 from . import deferring, finishing, splicing, starting
 from .build import Build
 from .documents import STATUS_LINE
 from .grammar import ACCEPTANCE_GATE
-from .items import ANSWER_NEEDS, barring, queue
+from .holds import barring, queue
+from .items import ANSWER_NEEDS
 from .ledger import GATE_KINDS, GATES
 from .ledger_edit import GATE_COLUMNS, LedgerEdit
 from .manifest import ChainRow
@@ -120,7 +121,7 @@ def _require_passable(build: Build, row: ChainRow, verdict: str) -> None:
         )
     if verdict == "PASSED" and (owed := barring(build, row.id)):
         raise Refusal(
-            f"{row.id} cannot pass while these deferrals that name it are OPEN: {', '.join(owed[:20])}. "
+            f"{row.id} cannot pass while these deferrals that name it are OPEN: {some(owed, 20)}. "
             "Settle each with `update` (DONE, PARTIAL or WONTFIX), then call again."
         )
 

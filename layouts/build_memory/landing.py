@@ -7,11 +7,12 @@ from ... import templates
 from ...storage.errors import Refusal
 from ..adr.index import render_index
 from ..model import Item, Kind, Status
-from ..requests import Closing, Entry, Outcome, Write, allow, listed, require
+from ..requests import Closing, Entry, Outcome, Write, allow, listed, require, some
 from . import deferring, finishing, runs, splicing, starting
 from .build import Build
 from .grammar import NOTHING, mentions, rows, words
-from .items import CLOSE_NEEDS, UNVERIFIED, clearing, require_reached, unfit
+from .holds import clearing, require_reached, unfit
+from .items import CLOSE_NEEDS, UNVERIFIED
 from .ledger import RETURN_PASS
 from .ledger_edit import RETURN_COLUMNS, LedgerEdit, state_value
 from .manifest import ChainRow
@@ -255,6 +256,6 @@ def _report(write: Write, build: Build, row: ChainRow, facts: _Facts) -> None:
         )
     if owed := [d.id for d in build.deferrals.owed if d.waits_for(row.id)]:
         write.said.append(
-            f"Still open, though they waited for {row.id}: {', '.join(owed[:20])}. Settle them with `update`."
+            f"Still open, though they waited for {row.id}: {some(owed, 20)}. Settle them with `update`."
         )
     finishing.after_landing(write, build)

@@ -1,6 +1,5 @@
 """The registers as records, one for each row or entry, so that no reply ever holds a whole register."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -10,6 +9,7 @@ from ...storage import escaping
 from ...storage.markdown import hide_private
 from ...storage.tree import Tree
 from ..model import Kind, Part, Record
+from ..sections import Distinct
 from .build import Build
 from .grammar import NOTHING, REMEMBERED_ROWS, Row, first_date, first_stamp, ticket_id
 from .ledger import Ledger
@@ -67,10 +67,10 @@ def deferral_text(deferral: Deferral) -> str:
 
 
 def _part(register: Ledger | Deferrals | BuildIndex, records: Iterable[Record]) -> Part:
-    seen, shown = Counter[str](), list[Record]()
+    distinct, shown = Distinct(), list[Record]()
     for record in (record for record in records if record.line not in register.private):
-        seen[record.id] += 1
-        shown.append(record if seen[record.id] == 1 else replace(record, id=f"{record.id}~{seen[record.id]}"))
+        id = distinct(record.id)
+        shown.append(record if id == record.id else replace(record, id=id))
     return Part(register.path, records=tuple(shown), problems=register.problems)
 
 

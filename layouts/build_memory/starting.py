@@ -9,7 +9,7 @@ from ..requests import Write
 from . import runs, splicing
 from .build import Build
 from .grammar import ticket_id
-from .items import require_reached, stoppage, unfit
+from .holds import require_reached, stoppage, unfit
 from .ledger_edit import LedgerEdit, state_value
 from .manifest import ChainRow
 from .orientation import stale_tokens

@@ -9,7 +9,8 @@ from ..requests import Change, Closing, Entry, Outcome, Write, allow, require
 from . import amending, finishing, gates, landing, manifest_edit, splicing, starting
 from .build import Build
 from .grammar import ticket_id
-from .items import ANSWER_NEEDS, queue, require_reached
+from .holds import queue, require_reached
+from .items import ANSWER_NEEDS
 from .ledger import VOCABULARY
 from .ledger_edit import LedgerEdit, state_value
 from .manifest import ChainRow

@@ -10,7 +10,7 @@ from ...storage.markdown import Document, Heading
 from .. import annotation
 from ..dates import DATE, day_in, unclear
 from ..model import Kind, Part, Record
-from ..sections import sections
+from ..sections import Distinct, sections
 from . import prose
 
 PRIORITIES = ("HIGH", "MED", "LOW")
@@ -78,7 +78,7 @@ def parse(path: str, text: str) -> Backlog:
         | {n for n, line in enumerate(document.lines) if _REMOVED.match(line)}
         | {len(document.lines)}
     )
-    distinct, rest = prose.Distinct(), list(document.lines)
+    distinct, rest = Distinct(), list(document.lines)
     listings: list[Listing] = []
     for start, limit, id, title, context in starts:
         end = document.content_end(start + 1, min(limit, stops[bisect_right(stops, start)]))

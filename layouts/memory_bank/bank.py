@@ -9,8 +9,8 @@ from typing import TypeVar
 from ...storage.errors import Unreadable
 from ...storage.tree import Parser, Tree
 from ..model import Kind, Part
-from ..sections import document, read_part, sections
-from . import backlog, checklist, notes, pages, plans, progress, prose, requirements
+from ..sections import Distinct, document, read_part, sections
+from . import backlog, checklist, notes, pages, plans, progress, requirements
 from .outlines import checklist_part
 from .places import DEFAULT, Places, locate
 from .work import Spec, Work
@@ -113,7 +113,7 @@ def _without_readme(paths: Iterator[str]) -> Iterator[str]:
 
 
 def _lessons(path: str, text: str) -> Part:
-    distinct = prose.Distinct()
+    distinct = Distinct()
     records = (
         replace(record, id=distinct(found[0])) if (found := re.match(r"L-\d+", record.title)) else record
         for record in sections(path, text, Kind.NOTE)

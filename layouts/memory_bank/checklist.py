@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...storage import escaping
 from ...storage.markdown import Document
 from ..model import Kind, Record
-from ..sections import sections
+from ..sections import Distinct, sections
 from . import prose, stages
 
 GLYPHS = {"open": "⬜", "done": "✅", "in_progress": "🔄", "paused": "⏸"}
@@ -64,7 +64,7 @@ def parse(path: str, text: str) -> Checklist:
 
 def _checks(path: str, document: Document) -> tuple[Check, ...]:
     headings = {heading.start: heading.title for heading in document.headings if heading.level > 1}
-    heading, distinct = "", prose.Distinct()
+    heading, distinct = "", Distinct()
     above: list[tuple[int, str]] = []
     checks: list[Check] = []
     for index, line in enumerate(document.lines):

@@ -9,7 +9,7 @@ from ...storage.markdown import HEADING
 from .. import annotation
 from ..dates import DATE, day_in, unclear
 from ..model import Kind, Part, Record
-from ..sections import sections
+from ..sections import Distinct, sections
 from . import prose
 
 _CHAINED = re.compile(r"## \d{4}-\d\d-\d\d(?:[ \t].*)?")
@@ -34,7 +34,7 @@ def parse(path: str, text: str) -> Progress:
     )
     dated = [heading for heading in headings if heading[2]]
     ends = [*(line - 1 for line, _, _ in dated[1:]), len(document.lines)]
-    distinct = prose.Distinct()
+    distinct = Distinct()
     records = [
         _entry(path, line, title, day, document.lines[line:end], distinct)
         for (line, title, day), end in zip(dated, ends, strict=False)
@@ -74,9 +74,7 @@ def first_rewritten_line(before: str, after: str) -> int:
     return next((n for n, (was, now) in enumerate(pairs, 1) if was != now), new.count("\n") + 1)
 
 
-def _entry(
-    path: str, line: int, heading: str, day: str, lines: list[str], distinct: prose.Distinct
-) -> Record:
+def _entry(path: str, line: int, heading: str, day: str, lines: list[str], distinct: Distinct) -> Record:
     # What other tools append under the same date must not change the id, so only the opening counts.
     opening = [one for one in untagged("\n".join([heading, *lines])).split("\n") if one.strip()][:4]
     title, topic = _DATED.sub("", heading, count=1), next((one for one in lines if one.strip()), "")

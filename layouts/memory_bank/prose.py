@@ -121,17 +121,6 @@ def fingerprint(*parts: str, length: int = 6) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
 
 
-class Distinct:
-    """Gives a repeated id a `~2`, so that each of the things that share it can still be named."""
-
-    def __init__(self) -> None:
-        self._seen: dict[str, int] = {}
-
-    def __call__(self, name: str) -> str:
-        self._seen[name] = count = self._seen.get(name, 0) + 1
-        return name if count == 1 else f"{name}~{count}"
-
-
 def is_closed(text: str) -> bool:
     """Whether every private span in the text ends."""
     return close_private(text) == text

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...storage import escaping
 from ...storage.markdown import Document, Heading
+from ..sections import Distinct
 from . import prose, requirements
 
 BOX = re.compile(rf"(\s*{prose.BULLET})(\[[ xX]\]|[⬜✅]\ufe0f?)\s*(?=\S)")
@@ -73,7 +74,7 @@ def markers(document: Document) -> tuple[Marker, ...]:
 def parse(document: Document, marked: tuple[Marker, ...], *, tasks: bool) -> tuple[Stage, ...]:
     starts = list(_marked(document, marked)) if marked else _titled(document, tasks)
     stops = [*(first for first, _, _ in starts), len(document.lines)]
-    headings, distinct = {heading.start: heading for heading in document.headings}, prose.Distinct()
+    headings, distinct = {heading.start: heading for heading in document.headings}, Distinct()
     stages: list[Stage] = []
     for (_, line, number), stop in zip(starts, stops[1:], strict=True):
         heading = headings.get(line)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ...storage import escaping
 from ..model import Item, Outline, Part, Plan, Status
+from ..sections import Distinct
 from . import plans, prose
 from .plans import PlanFile
 from .requirements import Requirements
@@ -26,7 +27,7 @@ class Work:
     def __init__(self, files: Sequence[PlanFile], specs: Sequence[Spec], order: Sequence[str]) -> None:
         self.specs = {spec.slug: spec for spec in specs}
         self.plans: dict[str, PlanFile] = {}
-        distinct = prose.Distinct()
+        distinct = Distinct()
         for file in sorted(files, key=lambda file: (file.name, not file.is_filed)):
             slug = found[2] if (found := plans.NAME.fullmatch(file.name)) else file.name[:-3]
             taken = slug in self.plans or slug in self.specs

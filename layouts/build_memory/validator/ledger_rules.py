@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ...checking import Fault
 from ..grammar import ACCEPTANCE_GATE, ID, STAMP, moment, plain
-from ..items import queue
+from ..holds import queue
 from ..ledger import GATE_KINDS, KEYS, LOG, OPTIONAL_KEY, RETURN_PASS, STATE, VOCABULARY
 from ..ledger_edit import KEY_BYTES
 from ..orientation import stale_tokens

@@ -2,7 +2,7 @@
 
 from ....storage.errors import Refusal
 from ...model import Item, Kind, Status
-from ...requests import Closing, Entry, Outcome, Write, allow
+from ...requests import Closing, Entry, Outcome, Write, allow, some
 from .. import front_matter, pages, prose
 from ..bank import Bank
 from ..plans import PlanFile
@@ -60,8 +60,7 @@ def set_status(write: Write, id: str, status: str) -> None:
     if status == "done":
         owed = [item for item, stage in bank.work.stages_of(id) if not stage.done]
         if owed and file.status != "done":
-            shown = ", ".join(owed[:10]) + (f" and {len(owed) - 10} more" if len(owed) > 10 else "")
-            raise Refusal(f"{id} still has open work: {shown}. Finish that, or use status=cancelled.")
+            raise Refusal(f"{id} still has open work: {some(owed)}. Finish that, or use status=cancelled.")
         if not file.is_tasks and not file.is_filed:
             close(write, bank, id)
             progress.log(write, places, f"Plan {id} closed", f"Closed the plan {id}: {file.title}.")
