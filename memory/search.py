@@ -110,8 +110,11 @@ def _index(source: Sequence[Entity], earlier: dict[Contents, int]) -> _Indexed:
         key = keys[contents] = earlier.get(contents) or _key(contents)
         entities[key] = entity
     digest = f"{len(entities)}:{sum(entities)}"
-    group = Group(digest=digest, keys=entities, columns=lambda key: _columns(entities[key]))
-    return _Indexed(source, keys, entities, group)
+
+    def columns(key: int) -> tuple[str, str, str]:
+        return _columns(entities[key])
+
+    return _Indexed(source, keys, entities, Group(digest, entities, columns))
 
 
 def _key(contents: Contents) -> int:
