@@ -118,6 +118,8 @@ class _Chain:
 
     def _remarks(self, row: ChainRow, ticket: Ticket | None) -> Iterator[str]:
         build = self.build
+        if self._status(row) is Status.BLOCKED:
+            yield _short(escaping.from_inline(build.ledger.get("blockedOn").removeprefix(f"{row.id}: ")))
         if again := build.progress.reopened.get(row.id):
             yield f"It landed before and was {_short(escaping.from_inline(again.body))}"
         for old in self.replaced.get(row.id, ()):

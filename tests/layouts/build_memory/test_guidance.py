@@ -116,3 +116,9 @@ def test_a_worker_that_splits_its_ticket_is_told_to_give_it_back(begun):
     begun.agent.call("unlock", item="T2")
     assert "## Claims" not in begun.agent.call("orient")
     assert "for good" in begun.agent.refused("update", id="T2", status="untested")
+
+
+def test_a_blocked_ticket_gives_the_reason_for_its_block(begun):
+    begun.agent.pick()
+    begun.agent.call("finish", item="T2", summary="The tower is locked", outcome="blocked")
+    assert "T2 is blocked for a person: The tower is locked." in begun.agent.call("pick_next")
