@@ -82,7 +82,7 @@ def calls(who: Contender, runs: int) -> Times:
                 runs, lambda _: server.call("orient"), lambda _, r: f"({runs + 2} unverified)" in r
             )
             times["memory"] = server.peak_megabytes()
-        if isinstance(who, BacklogMd):
+        if isinstance(who, BacklogMd) and len(who.tasks) <= 1000:
             for call, status in (("claim", "In Progress"), ("finish", "Done")):
                 times[call] = warm_median(
                     runs,

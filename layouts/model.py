@@ -49,8 +49,16 @@ class Gate:
     decider: str = "the operator"
 
 
+class _Sparse:
+    """Cached without the fields that have their defaults, so that thousands load quickly."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        defaults = vars(type(self))
+        return {name: value for name, value in vars(self).items() if value != defaults.get(name, ...)}
+
+
 @dataclass(frozen=True)
-class Item:
+class Item(_Sparse):
     """One piece of work that an agent can claim. Times are ISO 8601 in UTC."""
 
     id: str
@@ -101,7 +109,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Record:
+class Record(_Sparse):
     """Something remembered. An attempt has its approach as `title` and its result as `text`."""
 
     id: str

@@ -180,4 +180,6 @@ def _claim(view: View, item: Item, agent: str) -> Claim:
         )
     if item.status is Status.PASSING or item.id in Queue(view).finished_elsewhere:
         raise Refusal(f"{item.id} is already finished. Call pick_next for other work.")
+    if item.gate:
+        raise Refusal(obstacles.on_hold(item))
     raise Refusal(f"{item.id} is not claimed. Call lock on it first, then finish.")

@@ -29,7 +29,9 @@ def explain(queue: Queue) -> NothingReady:
     found = [(summary, lines) for summary, lines in _causes(queue) if lines]
     summaries = [summary for summary, _ in found]
     if not queue.total:
-        summaries.insert(0, "there are no work items here" + ("" if found else ". Call plan to add some"))
+        where = f"in {queue.scope}" if queue.scope else "here"
+        advice = "orient shows what there is" if queue.view.catalog.plans else "plan adds some"
+        summaries.insert(0, f"there are no work items {where} ({advice})")
     elif queue.counts[Status.PASSING] == queue.total:
         summaries.insert(0, f"all done, with {queue.total} of {queue.total} items passing")
     return NothingReady("; ".join(summaries), tuple(line for _, lines in found for line in _some(lines)))
@@ -51,14 +53,14 @@ def why_not(queue: Queue, item: Item) -> str:
 def blocked(queue: Queue, item: Item) -> str:
     history = reversed(queue.view.records.of_item(item.id))
     told = (record.text for record in history if Status.BLOCKED in (record.status, record.marks))
-    cause = " ".join(item.remarks[:1]) or next(told, "") or item.hold or item.name
+    cause = next(told, "") or item.hold or " ".join(item.remarks[:1]) or item.name
     return f"{item.id} is blocked for a person: {cause[:240].rstrip('. ')}. {_REOPEN}"
 
 
 def on_hold(item: Item) -> str:
     if item.gate:
-        criterion = item.gate.criterion[:400]
-        return f"{item.id} is a gate that {item.gate.decider} must decide: {criterion} {item.hold}"
+        criterion = item.gate.criterion[:400].rstrip(". ")
+        return f"{item.id} is a gate that {item.gate.decider} must decide: {criterion}. {item.hold}"
     return f"{item.id} is on hold: {item.hold}"
 
 
@@ -80,7 +82,7 @@ def _causes(queue: Queue) -> Iterator[tuple[str, Sequence[str]]]:
         ids = [id for id, done in queue.finished_elsewhere.items() if done.status == status]
         yield f"{len(ids)} {summary}", [finished_elsewhere(queue, id) for id in ids]
     gates = [item for item in queue.on_hold if item.gate]
-    yield "work is at a gate", [on_hold(item) for item in gates]
+    yield "work is at a gate, which a person must answer", [on_hold(item) for item in gates]
     others = [on_hold(item) for item in queue.on_hold if not item.gate]
     yield f"{len(others)} on hold", others
     shown = [blocked(queue, item) for item in queue.blocked[:_SHOWN]]

@@ -90,7 +90,10 @@ def _promote(transaction: Transaction, layout: HasPlans, new: NewPlan) -> str:
     if not (isinstance(idea, Record) and idea.kind is Kind.IDEA):
         raise Refusal(f"{idea.id} is not an idea. Call recall with kind=idea to list them.")
     if not idea.open or idea.status in ("PLANNED", "DEFERRED"):
-        raise Refusal(f"{idea.id} is {idea.status}. To take it up again, call update with status=TRIAGED.")
+        raise Refusal(
+            f"{idea.id} is {idea.status}. If it has a plan, recall names it: extend that by its `id`. "
+            "To plan it afresh, first call update with status=TRIAGED."
+        )
     items = new.items or (() if "linked_spec" in new.fields or new.from_file else (NewItem(idea.title),))
     new = replace(new, title=new.title or idea.title, items=items, from_idea=idea.id)
     id = layout.plan(transaction.write, new)

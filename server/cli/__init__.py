@@ -86,4 +86,7 @@ def main() -> None:
     gc.set_threshold(100_000, 5, 20)
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="replace")
-    bearings(prog_name="bearings")
+    try:
+        bearings(prog_name="bearings")
+    finally:
+        gc.freeze()  # Nothing is worth collecting on the way out.

@@ -147,7 +147,7 @@ def test_another_tools_in_progress_is_respected_for_one_lease(repo, connect):
 
 def test_nothing_ready_says_why(repo, connect):
     agent = connect(repo)
-    assert "Call plan" in agent.call("pick_next")
+    assert "plan adds some" in agent.call("pick_next")
     plan(agent, "held", {"name": "waits", "depends_on": ["F001"]}, "stuck")
     _, handle = agent.pick()
     item, other = agent.pick()
