@@ -13,6 +13,10 @@ from . import digest, folders
 from .event import Event, Invalid, parse
 
 _REBUILD = "Run `bearings events build`, or maintain with action=rebuild."
+_FORGOTTEN = (
+    "This is expected after maintain(action=forget): commit the removal by itself, with "
+    "`git commit --no-verify`. If it was not forgotten, restore it."
+)
 _SHOWN = 20
 
 
@@ -73,9 +77,7 @@ def digest_fresh(survey: Survey) -> Iterator[Fault]:
         yield Fault(folders.DIGEST, 1, cause)
 
 
-@CHANGES.rule(
-    "EVENT-FROZEN", Severity.ERROR, "Restore it and add a correction, unless it had to be forgotten."
-)
+@CHANGES.rule("EVENT-FROZEN", Severity.ERROR, "Restore it, and add a correction.")
 def append_only(history: History) -> Iterator[Fault]:
     """A committed event is never edited or deleted."""
     kept = tuple(f"{folder}/" for folder in folders.present(history.before))
@@ -84,8 +86,10 @@ def append_only(history: History) -> Iterator[Fault]:
             # Mending a file that was never a valid event, or was misfiled, rewrites no history.
             old = history.before.parse_bytes(path, parse)
             if isinstance(old, Event) and path.endswith(old.name):
-                what = "edited" if path in history.after.blobs else "deleted"
-                yield Fault(path, 1, f"the event was {what}", old.id)
+                if path in history.after.blobs:
+                    yield Fault(path, 1, "the event was edited", old.id)
+                else:
+                    yield Fault(path, 1, "the event was deleted", old.id, mend=_FORGOTTEN)
 
 
 def survey(tree: Tree, folder: str) -> Survey:

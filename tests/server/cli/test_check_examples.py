@@ -49,6 +49,19 @@ def test_the_git_hook_stops_a_broken_file_and_a_rewritten_event(repo, event):
     assert stopped.returncode and "Check (tree) failed" in stopped.stderr
 
 
+def test_the_git_hook_says_how_to_commit_a_forgotten_event(repo, event):
+    repo.write(".git/hooks/pre-commit", HOOK)
+    (repo.path / ".git/hooks/pre-commit").chmod(0o755)
+    id = event.removesuffix(".json").rpartition("_")[2]
+    assert repo.cli("maintain", "forget", id, "--apply").returncode == 0
+    stopped = shell(repo, "git commit -am Forget")
+    assert stopped.returncode and "expected after maintain(action=forget)" in stopped.stderr
+    advised = re.search(r"`(git commit .*?)`", stopped.stderr)[1]
+    assert shell(repo, f"{advised} -am Forget").returncode == 0
+    repo.write("code.py", "")
+    assert shell(repo, "git add -A && git commit -m Next").returncode == 0
+
+
 def test_the_pre_commit_entries_exist_and_judge(repo, event):
     offered = {
         hook["id"]: hook for hook in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_bytes())
