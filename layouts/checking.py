@@ -17,6 +17,10 @@ class CheckRule:
     summary: str
     mend: str
 
+    def finding(self, path: str, line: int, message: str) -> Finding:
+        """A breach that is noticed outside a rule set, as in reading."""
+        return Finding(self.id, self.severity, path, line, message, self.mend)
+
 
 @dataclass(frozen=True)
 class Fault:

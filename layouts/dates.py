@@ -4,7 +4,15 @@ import re
 from contextlib import suppress
 from datetime import date
 
+from .checking import CheckRule
 from .model import Finding, Severity
+
+DATE_RULE = CheckRule(
+    "DATE",
+    Severity.WARNING,
+    "A date is a real day, and can be read in only one way.",
+    "Write it as YYYY-MM-DD.",
+)
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -31,7 +39,7 @@ def unclear(path: str, line: int, text: str) -> tuple[Finding, ...]:
     days = sorted(_days(found[0]))
     cause = f"could be {' or '.join(days)}" if days else "is no day of the calendar"
     message = f"the date {found[0]} {cause}, so it is read as unset"
-    return (Finding("DATE", Severity.WARNING, path, line, message, "Write it as YYYY-MM-DD."),)
+    return (DATE_RULE.finding(path, line, message),)
 
 
 def _days(written: str) -> set[str]:

@@ -6,8 +6,16 @@ from ..storage import escaping
 from ..storage.errors import Unreadable
 from ..storage.markdown import Document, hide_private
 from ..storage.tree import Parser, Tree
+from .checking import CheckRule
 from .dates import day_in
-from .model import Finding, Kind, Part, Record, Severity
+from .model import Kind, Part, Record, Severity
+
+NAME_RULE = CheckRule(
+    "FILE-NAME",
+    Severity.WARNING,
+    "A feature or settings file has exactly the name that is read.",
+    "Rename it.",
+)
 
 
 class Distinct:
@@ -50,8 +58,7 @@ def misnamed(tree: Tree, path: str, *other_names: str) -> list[Part]:
     found = tree.find(folder, name, *other_names)
     if found is None or found == path:
         return []
-    message, mend = f"it is not read, because its name is not exactly {name}", "Rename it."
-    problem = Finding("FILE-NAME", Severity.WARNING, found, 1, message, mend)
+    problem = NAME_RULE.finding(found, 1, f"it is not read, because its name is not exactly {name}")
     return [tree.derived(f"misnamed:{found}", (), lambda: Part(found, problems=(problem,)))]
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..layouts.checking import CheckRule
+from ..layouts.dates import DATE_RULE
 from ..layouts.model import Command, Finding, Severity
 from ..layouts.protocols import HasChecks, Layout
 from ..layouts.registry import LAYOUTS
 from ..layouts.requests import Check, Report
+from ..layouts.sections import NAME_RULE
 from ..layouts.settings import settings
 from ..storage import revision
 from ..storage.errors import Refusal
@@ -70,7 +72,7 @@ def check(
 def check_rules() -> Mapping[str, list[CheckRule]]:
     """Every rule by layout, for the documentation."""
     own = {layout.name: list(layout.check_rules()) for layout in LAYOUTS if isinstance(layout, HasChecks)}
-    return {"any": dependencies.RULES.rules, **own}
+    return {"any": [*dependencies.RULES.rules, DATE_RULE, NAME_RULE], **own}
 
 
 def _report(view: View, layout: Layout, request: Check) -> Report | None:

@@ -1,5 +1,6 @@
 import pytest
 from bearings.layouts.dates import day_in, unclear
+from bearings.memory.checks import check_rules
 
 
 @pytest.mark.parametrize(
@@ -23,3 +24,12 @@ def test_a_date_with_two_readings_is_not_guessed():
         "2026-03-04",
     )
     assert "2026-03-04 or 2026-04-03" in unclear("a.md", 1, "04/03/2026")[0].message
+
+
+def test_the_warnings_that_layouts_share_are_in_the_rule_table(repo):
+    repo.write("docs/adr/ADR-001-a.md", "# ADR-001: A\n\n- **Status:** Accepted\n- **Date:** 04/03/2026\n")
+    repo.write("specs/a/domain-memory.yml", "features: []\n")
+    report = repo.cli("check").stdout
+    listed = {rule.id: rule for rule in check_rules()["any"]}
+    for name in ("DATE", "FILE-NAME"):
+        assert listed[name].severity == "warning" and name in report and listed[name].mend in report
