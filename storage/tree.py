@@ -97,6 +97,20 @@ class Tree(ABC):
             raise Unreadable(value.path, value.line, value.reason)
         return value
 
+    def text_or_empty(self, path: str) -> str:
+        """A file's text, conflict markers and all; empty if it is absent or cannot be read."""
+        try:
+            return self.text(path, conflicts_ok=True) or ""
+        except Unreadable:
+            return ""
+
+    def parsed_or_none(self, path: str, parser: Parser[T], *, conflicts_ok: bool = False) -> T | None:
+        """As `parsed`, for a caller to whom a broken file is as good as none."""
+        try:
+            return self.parsed(path, parser, conflicts_ok=conflicts_ok)
+        except Unreadable:
+            return None
+
     def derived(self, key: str, inputs: Sequence[object], build: Callable[[], T]) -> T:
         """`build()`, reused while `inputs` are the very same objects (or equal strings and integers)."""
         return self.cache.derived(key, inputs, build)
@@ -138,6 +152,12 @@ class Tree(ABC):
 
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
+
+
+def folder_named(written: str) -> str:
+    """A folder as a file names it, made plain; empty unless it lies below the root."""
+    folder = posixpath.normpath(written.strip().replace("\\", "/"))
+    return "" if folder.split("/")[0] in ("", ".", "..") else folder
 
 
 def inside(location: Location, path: str) -> str:
