@@ -25,10 +25,7 @@ class Settings:
 
 def settings(tree: Tree) -> Settings:
     """The settings; the defaults if the file is absent, or broken, which `orient` and the check then say."""
-    try:
-        return tree.parsed(PATH, _parse) or Settings()
-    except Unreadable:
-        return Settings()
+    return tree.parsed_or_none(PATH, _parse) or Settings()
 
 
 def with_setting(text: str, name: str, value: str) -> str:

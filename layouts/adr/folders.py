@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...storage.errors import Unreadable
-from ...storage.tree import Tree, join
+from ...storage.tree import Tree, folder_named, join
 from ..build_root import adr_folder
 from ..model import Finding, Part, Record
 from . import index
@@ -56,7 +56,9 @@ class Folder:
 
 def present(tree: Tree) -> list[Folder]:
     """The ADR folders. The first takes new decisions."""
-    declared = [path for path in (adr_folder(tree), _adr_tools_folder(tree)) if path]
+    declared = [
+        path for path in (adr_folder(tree), tree.parsed_or_none(".adr-dir", _adr_tools_folder)) if path
+    ]
     usual = [
         join(parent, name)
         for parent in _PARENTS
@@ -93,13 +95,5 @@ def _read(tree: Tree, path: str, prefix: str) -> Folder:
     return tree.derived(f"adr:{path}", (prefix, *decisions, *map(str, broken)), build)
 
 
-def _adr_tools_folder(tree: Tree) -> str | None:
-    try:
-        return tree.parsed(".adr-dir", _named_folder)
-    except Unreadable:
-        return None
-
-
-def _named_folder(path: str, text: str) -> str:
-    folder = posixpath.normpath(text.strip().split("\n")[0].strip().replace("\\", "/"))
-    return "" if folder.split("/")[0] in ("", ".", "..") else folder
+def _adr_tools_folder(path: str, text: str) -> str:
+    return folder_named(text.strip().split("\n")[0])

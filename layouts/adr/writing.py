@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 from ...storage import escaping
-from ...storage.errors import Refusal, Unreadable
+from ...storage.errors import Refusal
 from ...storage.markdown import Document, hide_private
 from ...storage.tree import Tree, join
 from ..build_root import adr_folder
@@ -48,9 +47,8 @@ def add(write: Write, entry: Entry) -> str:
     if old := folder.by_id.get(entry.supersedes):
         _supersede(write, folder, old, f"ADR-{digits}", date)
     refresh_index(write, folder.path)
-    if (readme := write.files.find(folder.path, "README.md", "index.md")) and not index.is_generated(
-        write.files, folder.path
-    ):
+    readme = write.files.find(folder.path, "README.md", "index.md")
+    if readme and not index.is_generated(write.files, folder.path):
         write.said.append(
             f"{readme} is kept by a person and was left as it is; list the ADR there if it should be."
         )
@@ -98,11 +96,20 @@ def update(write: Write, record: Record, change: Change) -> None:
     refresh_index(write, folder.path)
 
 
+def next_number(write: Write, folder: str, above: int = 0) -> int:
+    """A number that no worktree has, past every one that the folder and the memory around it mention."""
+    tree, docs = write.files, posixpath.dirname(folder)
+    places = (folder, join(docs, "build"), join(docs, "tickets"), ".memory-bank")
+    paths = (path for place in places for path in tree.files(place, ".md"))
+    mentioned = (tree.parsed_or_none(path, highest_mention, conflicts_ok=True) or 0 for path in paths)
+    return write.next_id("ADR", max([above, *_taken(tree, folder), *mentioned]))
+
+
 def refresh_index(write: Write, folder: str) -> None:
     """Regenerate an index that was generated. Only the build layout requires one."""
     required = folder == adr_folder(write.files) and not write.files.find(folder, "README.md")
     if required or index.is_generated(write.files, folder):
-        write.files.write(index.index_path(folder), index.render_index(write.files, folder), generated=True)
+        _write_index(write, folder)
 
 
 def rebuild(write: Write, *, create: bool) -> None:
@@ -111,11 +118,13 @@ def rebuild(write: Write, *, create: bool) -> None:
         if readme and not index.is_generated(write.files, folder):
             write.said.append(f"{readme} was written by a person, so it is not replaced.")
         elif create and not readme and index.adr_files(write.files, folder):
-            write.files.write(
-                index.index_path(folder), index.render_index(write.files, folder), generated=True
-            )
+            _write_index(write, folder)
         else:
             refresh_index(write, folder)
+
+
+def _write_index(write: Write, folder: str) -> None:
+    write.files.write(index.index_path(folder), index.render_index(write.files, folder), generated=True)
 
 
 def _find(tree: Tree, record: Record) -> tuple[Folder, Decision]:
@@ -148,18 +157,14 @@ def _manner(tree: Tree, folder: Folder, last: Decision | None) -> tuple[str, int
 
 
 def _number(write: Write, folder: Folder, entry: Entry) -> int:
-    names = map(NAME.fullmatch, write.files.entries(folder.path))
-    taken = {int(name[2]) for name in names if name}
     kept = re.fullmatch(r"ADR-(\d{1,6})", entry.id.removeprefix(folder.prefix))
-    if kept and int(kept[1]) not in taken:
+    if kept and int(kept[1]) not in _taken(write.files, folder.path):
         return int(kept[1])
-    mentioned = [0, *taken, *(decision.highest for decision in folder.decisions)]
-    docs = posixpath.dirname(folder.path)
-    for place in (folder.path, join(docs, "build"), join(docs, "tickets"), ".memory-bank"):
-        for path in write.files.files(place, ".md"):
-            with suppress(Unreadable):
-                mentioned.append(write.files.parsed(path, highest_mention, conflicts_ok=True) or 0)
-    return write.next_id("ADR", max(mentioned))
+    return next_number(write, folder.path, max((one.highest for one in folder.decisions), default=0))
+
+
+def _taken(tree: Tree, folder: str) -> set[int]:
+    return {int(name[2]) for name in map(NAME.fullmatch, tree.entries(folder)) if name}
 
 
 def _status(word: str) -> str:

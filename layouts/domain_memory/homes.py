@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...storage.errors import Refusal, Unreadable
-from ...storage.tree import Tree, join
+from ...storage.errors import Refusal
+from ...storage.tree import Tree, folder_named, join
 from ..checking import CheckRule
-from ..model import Finding, Part, Severity
+from ..model import Part, Severity
 from ..sections import misnamed
 from .sheet import FILE, Sheet, load, short_id
 
@@ -94,7 +94,7 @@ def stray_pointers(tree: Tree) -> list[Part]:
     return [
         tree.derived(f"domain:pointer:{path}", (), lambda path=path: _stray(path))
         for path in tree.files(DEFAULT, POINTER)
-        if (folder := _target(tree, path)) is None or not tree.is_file(join(folder, FILE))
+        if not (folder := tree.parsed_or_none(path, _target)) or not tree.is_file(join(folder, FILE))
     ]
 
 
@@ -108,23 +108,14 @@ def _folders(tree: Tree) -> Iterator[str]:
         yield from tree.folders(home)
     yield ""
     for path in tree.files(DEFAULT, POINTER):
-        if folder := _target(tree, path):
+        if folder := tree.parsed_or_none(path, _target):
             yield folder
 
 
-def _target(tree: Tree, pointer: str) -> str | None:
-    try:
-        return tree.parsed(pointer, _folder_named)
-    except Unreadable:
-        return None
-
-
-def _folder_named(path: str, text: str) -> str | None:
-    folder = posixpath.normpath(text.strip().replace("\\", "/"))
-    return None if folder.split("/")[0] in ("", ".", "..") else folder
+def _target(pointer: str, text: str) -> str:
+    return folder_named(text)
 
 
 def _stray(path: str) -> Part:
     message = f"it names no folder of this project that holds a {FILE}"
-    rule = POINTER_RULE
-    return Part(path, problems=(Finding(rule.id, rule.severity, path, 1, message, rule.mend),))
+    return Part(path, problems=(POINTER_RULE.finding(path, 1, message),))

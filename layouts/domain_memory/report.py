@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...storage.tree import Tree
 from ..checking import CheckRule
-from ..model import Finding, Part, Severity
+from ..model import Part, Severity
 from ..requests import Check, Report
 from . import homes
 from .checks import ENTRY_RULES, FILE_RULES, Subject
@@ -23,9 +23,7 @@ def check(tree: Tree, check: Check, parts: Sequence[Part]) -> Report | None:
     if not parts:
         if not check.named or tree.is_dir(homes.DEFAULT) or tree.is_file(homes.CLASSIC_GUIDE):
             return Report(evaluated={"plans": 0}) if check.named else None
-        return Report(
-            (Finding(_ABSENT.id, _ABSENT.severity, homes.DEFAULT, 1, f"there is no {FILE}", _ABSENT.mend),)
-        )
+        return Report((_ABSENT.finding(homes.DEFAULT, 1, f"there is no {FILE}"),))
     findings = [problem for part in parts for problem in part.problems]
     for family in homes.families(tree):
         for sheet in (sheet for sheet in family.sheets if sheet.is_readable):

@@ -60,10 +60,7 @@ def load(tree: Tree, folder: str) -> tuple[list[Filed], list[Unreadable]]:
 
 
 def has_digest(tree: Tree) -> bool:
-    try:
-        return bool(tree.parsed(DIGEST, _generated, conflicts_ok=True))
-    except Unreadable:
-        return False
+    return bool(tree.parsed_or_none(DIGEST, _generated, conflicts_ok=True))
 
 
 def required_project(tree: Tree, schema: str = SCHEMA) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 
 from ...storage.tree import Tree
 from ..checking import CheckRule, Fault, RuleSet
-from ..model import Finding, Severity
+from ..model import Severity
 from ..requests import Check, Report
 from ..rulebook import STALE_DAYS, WORD_CAP, Rule
 from .shelf import Shelf, shelf
@@ -87,5 +87,4 @@ def run(tree: Tree, check: Check) -> Report | None:
     message = (
         "it is some other document, and not a rules file" if tree.is_file(path) else "there is no such file"
     )
-    absent = Finding(FILE_RULE.id, FILE_RULE.severity, path, 1, message, FILE_RULE.mend)
-    return Report((absent,)) if check.named else None
+    return Report((FILE_RULE.finding(path, 1, message),)) if check.named else None
