@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
-from ..storage.markdown import close_private, hide_private
+from ..storage.markdown import hide_private, is_closed
 from .model import Status
 from .requests import Entry
 
@@ -18,7 +18,7 @@ def annotation(entry: Entry, names: Iterable[str], **extra: object) -> str:
     values = {name: getattr(entry, name) for name in names} | extra
     kept = json.dumps({name: value for name, value in values.items() if value}, ensure_ascii=False)
     safe = kept.replace("<", "\\u003c").replace(">", "\\u003e")
-    if hide_private(kept) != kept == close_private(kept):
+    if hide_private(kept) != kept and is_closed(kept):
         # A private span keeps its tags, so that it is also hidden where the file itself is shown.
         safe = re.sub(r"(?i)\\u003c(/?private)\\u003e", r"<\1>", safe)
     return _OPEN + safe.translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}) + _CLOSE

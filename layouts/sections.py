@@ -4,7 +4,7 @@ import re
 
 from ..storage import escaping
 from ..storage.errors import Unreadable
-from ..storage.markdown import Document, hide_private
+from ..storage.markdown import visible
 from ..storage.tree import Parser, Tree
 from .checking import CheckRule
 from .dates import day_in
@@ -31,7 +31,7 @@ class Distinct:
 
 def sections(path: str, text: str, kind: Kind = Kind.DOCUMENT, depth: int = 3) -> tuple[Record, ...]:
     """The sections down to headings of level `depth`. Their ids are `path#heading`."""
-    document = Document(hide_private(text, keep_lines=True))
+    document = visible(text)
     starts = [(h.start, h.title) for h in document.headings if h.level <= depth]
     starts.insert(0, (document.front_matter_end - 1, path.rpartition("/")[2]))
     ends = [start for start, _ in starts[1:]] + [len(document.lines)]

@@ -20,7 +20,8 @@ _STRUCTURE = re.compile(
     re.X,
 )
 _REFERENCE = re.compile(r"&#(\d{1,5});")
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+"""The names that no file or folder may have on Windows."""
 
 
 def block(text: str, also: re.Pattern[str] | None = None) -> str:
@@ -54,6 +55,11 @@ def from_inline(text: str) -> str:
     return _REFERENCE.sub(_character, text) if "&#" in text else text
 
 
+def heading(text: str) -> str:
+    """Text to end a heading, where a closing run of `#` would be read as syntax. `from_inline` reads it."""
+    return inline(text, also="#" if text.endswith("#") else "")
+
+
 def cell(text: str) -> str:
     """Text to stand in one table cell."""
     return re.sub(r"\\(?=\||\Z)", _references, inline(text)).replace("|", "\\|")
@@ -69,7 +75,7 @@ def slug(title: str, taken: Callable[[str], bool] = lambda _: False, *, length: 
     plain = "".join(c for c in unicodedata.normalize("NFKD", title.lower()) if not unicodedata.combining(c))
     words = "-".join(re.findall(r"[a-z0-9]+", plain))
     name = words if len(words) <= length else words[: length + 1].rpartition("-")[0] or words[:length]
-    if not name or _RESERVED.match(name) or any(c.isalnum() and not c.isascii() for c in plain):
+    if not name or WINDOWS_DEVICE.match(name) or any(c.isalnum() and not c.isascii() for c in plain):
         import hashlib
 
         name = f"{name}-{hashlib.sha256(title.encode()).hexdigest()[:6]}".lstrip("-")

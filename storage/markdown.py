@@ -20,6 +20,9 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
 HIDDEN = "[private]"
 
+Edit = tuple[int, int, Sequence[str]]
+"""A range of lines, and the lines that take its place."""
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -69,6 +72,11 @@ class Document:
             ends[level:] = [index] * (7 - level)
         return tuple(reversed(headings))
 
+    @property
+    def top(self) -> Heading | None:
+        """The first heading of level 1, which is the document's title."""
+        return next((heading for heading in self.headings if heading.level == 1), None)
+
     def heading(self, pattern: str, level: int | None = None) -> Heading | None:
         """The first heading whose title starts with a regular expression, in any letter case."""
         wanted = re.compile(pattern, re.I)
@@ -92,8 +100,8 @@ class Document:
             end -= 1
         return end
 
-    def spliced(self, edits: Iterable[tuple[int, int, Sequence[str]]]) -> str:
-        """The text with each `(start, end, lines)` range replaced. Ranges must not overlap."""
+    def spliced(self, edits: Iterable[Edit]) -> str:
+        """The text with each edit made. Ranges must not overlap."""
         lines = list(self.lines)
         unterminated = bool(self.text) and not self.text.endswith("\n")
         for start, end, new in sorted(edits, key=lambda edit: edit[:2])[::-1]:
@@ -134,9 +142,19 @@ def hide_private(text: str, *, keep_lines: bool = False) -> str:
     return "".join([*pieces, text[position:]]) if pieces else text
 
 
+def visible(text: str) -> Document:
+    """The document without its private spans. Its lines are numbered as those of the file."""
+    return Document(hide_private(text, keep_lines=True))
+
+
+def is_closed(text: str) -> bool:
+    """Whether every `<private>` span in the text ends."""
+    return all(end is not None for _, end in _private_spans(text))
+
+
 def close_private(text: str) -> str:
     """The text with an open `<private>` span closed, so that it cannot swallow what is stored after it."""
-    return f"{text}</private>" if any(end is None for _, end in _private_spans(text)) else text
+    return text if is_closed(text) else f"{text}</private>"
 
 
 def _private_spans(text: str) -> list[tuple[int, int | None]]:

@@ -39,8 +39,7 @@ def headings(style: Style) -> Mapping[str, str]:
 
 def compose(entry: Entry, style: Style, digits: str, status: str, date: str) -> str:
     title = title_of(entry)
-    # A closing run of `#` would be read as part of the heading's syntax.
-    shown = escaping.inline(title, also="#" if title.endswith("#") else "")
+    shown = escaping.heading(title)
     given = {"ticket": entry.item, **entry.fields}
     values = {label: given.get(name, "") for name, label in LABELS.items()} | {"Supersedes": entry.supersedes}
     bullets = [f"- **{label}:** {close_private(escaping.inline(v))}" for label, v in values.items() if v]

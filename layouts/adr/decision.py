@@ -63,8 +63,7 @@ def parse(path: str, text: str) -> Decision:
     name = NAME.fullmatch(path.rpartition("/")[2])
     digits = name[2] if name else "0"
     document = Document(hide_private(text))
-    heading = document.heading("", level=1)
-    written = heading.title if heading else path.rpartition("/")[2][:-3]
+    written = document.top.title if document.top else path.rpartition("/")[2][:-3]
     numbered = _NUMBERED.match(written)
     header, successor = fields(document), _successor(document)
     values = {label: escaping.from_inline(field.value.strip("\"'")) for label, field in header.items()}

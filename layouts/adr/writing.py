@@ -188,8 +188,7 @@ def _with_status(document: Document, status: str) -> str:
         return document.spliced(
             [(field.line, field.line + 1, [document.lines[field.line][: field.column] + word])]
         )
-    title = document.heading("", level=1)
-    below = title.start + 1 if title else document.front_matter_end
+    below = document.top.start + 1 if document.top else document.front_matter_end
     return document.spliced([(below, below, ["", f"- **Status:** {status}"])])
 
 

@@ -77,8 +77,8 @@ def _beside(write: Write, new: NewPlan, folder: str, listing: TaskList) -> Sheet
 
 def _spec_title(tree: Tree, folder: str) -> str:
     spec = tree.find(folder, "spec.md")
-    headings = Document(tree.text(spec, conflicts_ok=True) or "").headings if spec else ()
-    return next((heading.title for heading in headings if heading.level == 1), "")
+    top = Document(tree.text(spec, conflicts_ok=True) or "").top if spec else None
+    return top.title if top else ""
 
 
 def _add(file: OpenFile, listing: TaskList) -> int:

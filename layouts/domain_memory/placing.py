@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...storage.errors import Refusal
-from ...storage.escaping import slug
+from ...storage.escaping import WINDOWS_DEVICE, slug
 from ...storage.tree import Tree, join
 from ...storage.yaml_text import Data
 from ..requests import NewPlan, Write
@@ -90,6 +90,6 @@ def found_at(write: Write, folder: str) -> Sheet:
 
 
 def _folder_name(name: str, what: str) -> str:
-    if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", require_id(name, what)):
+    if WINDOWS_DEVICE.match(require_id(name, what)):
         raise Refusal(f"{name!r} cannot name a folder on Windows. Give another id.")
     return name

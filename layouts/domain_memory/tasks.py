@@ -88,7 +88,7 @@ def read_tasks(text: str) -> TaskList:
     for task in tasks.values():
         task.depends_on = [one for text in task.depends_on for one in _ids(text, order) if one != task.id]
     _add_stated_order(document, tasks)
-    title = next((heading.title for heading in document.headings if heading.level == 1), "")
+    title = document.top.title if document.top else ""
     return TaskList(re.sub(r"(?i)^tasks\b\s*[:–—-]?\s*", "", title), list(tasks.values()), remarks)
 
 

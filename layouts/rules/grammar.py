@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...storage.escaping import from_inline
-from ...storage.markdown import Document, Heading, hide_private
+from ...storage.markdown import Document, Heading, visible
 from ..checking import CheckRule
 from ..dates import day_in
 from ..model import Finding, Severity
@@ -78,7 +78,7 @@ class RulesFile:
 
 def parse(path: str, text: str) -> RulesFile | None:
     """None for a stranger's file: most files of this name are in no such format."""
-    document = Document(hide_private(text, keep_lines=True))
+    document = visible(text)
     if not document.heading(ACTIVE) and not any(_TITLE.match(h.title) for h in document.headings):
         return None
     name = FILE_NAME.fullmatch(path.rpartition("/")[2])
@@ -88,7 +88,8 @@ def parse(path: str, text: str) -> RulesFile | None:
     for number, title, heading in _rule_headings(document):
         spans = _spans(document, heading.start + 1, heading.end, LABELS)
         rule = Rule(rule_id(number), from_inline(title), domain, **_values(path, spans, problems))
-        blocks.append(Block(rule, heading, spans, sum(len(x.split()) for x in _own(document, heading))))
+        words = sum(len(line.split()) for line in document.lines[heading.start : heading.end])
+        blocks.append(Block(rule, heading, spans, words))
     footer = _spans(document, 0, len(document.lines), FOOTER, wraps=False)
     book = Rulebook(domain, path, tuple(block.rule for block in blocks), **_values(path, footer, problems))
     return RulesFile(
@@ -112,10 +113,6 @@ def _rule_headings(document: Document) -> Iterator[tuple[str, str, Heading]]:
                 yield title[1], bare, Heading(heading.level, heading.title, heading.start, end)
         elif heading.level <= 2:
             retired = bool(_RETIRED.search(heading.title))
-
-
-def _own(document: Document, heading: Heading) -> list[str]:
-    return document.lines[heading.start : heading.end]
 
 
 def _spans(

@@ -1,20 +1,18 @@
 """Changing a rules file: only the lines of the fields that differ."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ... import templates
+from ...storage import escaping
 from ...storage.errors import Refusal
-from ...storage.escaping import inline
-from ...storage.markdown import Document
+from ...storage.markdown import Document, Edit
 from ...storage.tree import Tree
 from ..requests import Write
 from ..rulebook import WORD_CAP, Rule, Rulebook
 from .grammar import ACTIVE, DATE, FOOTER, LABELS, NUMBER, Block, RulesFile, Span, parse, rule_id
 from .shelf import shelf
-
-Edit = tuple[int, int, Sequence[str]]
 
 
 def new_id(write: Write, domain: str) -> str:
@@ -132,7 +130,7 @@ def _fields(
 
 
 def _title(rule: Rule, level: int) -> str:
-    return f"{'#' * level} {rule.id}: {inline(rule.name, also='#' if rule.name.endswith('#') else '')}"
+    return f"{'#' * level} {rule.id}: {escaping.heading(rule.name)}"
 
 
 def _written(rule: Rule, name: str) -> str:
@@ -142,7 +140,7 @@ def _written(rule: Rule, name: str) -> str:
         return ", ".join(map(_entry, rule.file_patterns))
     if name == "builds_on":
         return ", ".join(f"[[{base.rpartition('/')[2]}]]" for base in rule.builds_on)
-    return inline(str(getattr(rule, name)))
+    return escaping.inline(str(getattr(rule, name)))
 
 
 def _entry(text: str) -> str:
@@ -150,4 +148,4 @@ def _entry(text: str) -> str:
     plain = re.fullmatch(
         r"(?![\[`\"']|[-*+]\s|(?i:-|—|none|n/a|never)$)(?:\{[^{}]*\}|[^,{}])*(?<![`\"'])", text
     )
-    return inline(text) if plain else inline(text, also=",{}[`\"' -—Nn")
+    return escaping.inline(text) if plain else escaping.inline(text, also=",{}[`\"' -—Nn")
