@@ -154,7 +154,7 @@ def _test_files(file: Subject) -> Iterator[Fault]:
 def _sprints(file: Subject) -> Iterator[Fault]:
     """An epic's sprints exist, depend on sprints that exist, and are called completed only when they are."""
     found = {entry: sprint for sprint in file.family.sprints if (entry := entry_for(file.family, sprint))}
-    known = {sprint.id.rpartition("/")[2] for sprint in file.family.sprints} | {entry.id for entry in found}
+    known = {sprint.name for sprint in file.family.sprints} | {entry.id for entry in found}
     for entry in file.sheet.sprints:
         where = "sprints", entry.place
         if entry not in found:

@@ -27,7 +27,7 @@ def linked(family: Family) -> list[Part]:
 
 
 def entry_for(family: Family, sprint: Sheet) -> SprintEntry | None:
-    name = _name(sprint)
+    name = sprint.name
     entries = family.head.sprints if family.head else ()
     return next((entry for entry in entries if entry.folder == sprint.folder or entry.id == name), None)
 
@@ -49,6 +49,12 @@ def own_items(family: Family, sheet: Sheet) -> tuple[Item, ...]:
         for item in sheet.part.items
         if sheet.own_id(item.id) not in copies or item.id in sheet.epic_level
     )
+
+
+def items_within(family: Family, sheet: Sheet) -> list[Item]:
+    """A plan's items; for an epic, with those of its sprints."""
+    within = family.sheets if sheet is family.head else (sheet,)
+    return [item for one in within for item in own_items(family, one)]
 
 
 def _linked(family: Family, sheet: Sheet, names: Mapping[str, str]) -> Part:
@@ -90,14 +96,13 @@ def _names(family: Family) -> dict[str, str]:
         tasks = {task: full for task, full in sheet.task_ids.items() if sheet.own_id(full) in own}
         for name, full in (tasks | own).items():
             names[name] = "" if name in names else full
-            names[f"{_name(sheet)}/{name}"] = full
+            names[f"{sheet.name}/{name}"] = full
     return names
 
 
 def status_in(family: Family, sheet: Sheet) -> str:
     """What a plan's items show, unless somebody has marked it as stopped."""
-    within = family.sheets if sheet is family.head else (sheet,)
-    items = [item for one in within for item in own_items(family, one)]
+    items = items_within(family, sheet)
     sprints = family.sprints if sheet is family.head else ()
     # A sprint that is missing, broken or still empty has work to come.
     if is_complete(items) and len(sprints) >= len(sheet.sprints) and all(one.part.items for one in sprints):
@@ -113,7 +118,7 @@ def _hold(family: Family, sheet: Sheet) -> str:
     for blocked in (sheet, family.head):
         if blocked and status_in(family, blocked) == "blocked":
             return f"{blocked.id} is marked blocked; update its status to go on"
-    by_name = {_name(sprint): sprint for sprint in family.sprints}
+    by_name = {sprint.name: sprint for sprint in family.sprints}
     by_name |= {entry.id: sprint for sprint in family.sprints if (entry := entry_for(family, sprint))}
     chain = [sheet]
     for sprint in chain:
@@ -138,7 +143,3 @@ def _rolled_up(epic: Part, sprints: list[Part]) -> Part:
         if plan.status == COMPLETED
         else replace(epic, outlines=(Outline(f"Sprints of {plan.id}", lines),))
     )
-
-
-def _name(sheet: Sheet) -> str:
-    return sheet.id.rpartition("/")[2]

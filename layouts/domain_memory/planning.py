@@ -89,7 +89,7 @@ def _numbered(file: OpenFile, items: tuple[NewItem, ...]) -> list[NewItem]:
     number = max(
         (int(found[1]) for name in own if (found := re.search(r"(?i)\bF(\d{1,9})", name))), default=0
     )
-    sprint = f"{plan.rpartition('/')[2]}-"
+    sprint = f"{file.sheet.name}-"
     prefix = sprint if any(name.startswith(sprint) for name in own) else ""
     numbered: list[NewItem] = []
     for item in items:
@@ -105,7 +105,6 @@ def _list_in_epic(write: Write, sprint: Sheet, had: set[str]) -> None:
     epic = family.head
     if not epic or epic.path == sprint.path or epic.merge_safe or not epic.is_readable:
         return
-    name = sprint.id.rpartition("/")[2]
     with editing(write, epic) as file:
         if entry := entry_for(family, sprint):
             added = [sprint.own_id(item.id) for item in sprint.part.items if item.id not in had]
@@ -116,13 +115,13 @@ def _list_in_epic(write: Write, sprint: Sheet, had: set[str]) -> None:
         else:
             listing: dict[str, Data] = {
                 "name": sprint.part.plans[0].title,
-                "domain_memory": f"sprints/{name}/{FILE}",
+                "domain_memory": f"sprints/{sprint.name}/{FILE}",
                 "status": "untested",
                 "depends_on": sprint.after_sprints,
                 "features": tuple(sprint.own_id(item.id) for item in sprint.part.items),
             }
             if isinstance(file.document.get("sprints"), dict):
-                file.document.put(("sprints", name), listing)
+                file.document.put(("sprints", sprint.name), listing)
             else:
-                file.document.extend(("sprints",), [{"id": name, **listing}])
+                file.document.extend(("sprints",), [{"id": sprint.name, **listing}])
     rollup.update_epic(write, sprint)

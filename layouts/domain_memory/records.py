@@ -1,6 +1,7 @@
 """Writing attempts and log entries into a classic file, and taking them out."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from ...storage.errors import Refusal
@@ -11,9 +12,10 @@ from ...storage.yaml_values import Path, Value
 from ..model import Kind, Record
 from ..requests import Entry, Write, allow
 from . import history, recent
-from .editing import OpenFile, editing
+from .editing import OpenFile, document_of, editing
 from .features import feature_id
 from .homes import sheets
+from .sheet import Sheet
 from .values import entries, mapping, moment, text
 
 
@@ -46,13 +48,12 @@ def log(file: OpenFile, entry: Entry, action: str = "") -> str:
 
 
 def forget(write: Write, record: Record) -> None:
-    sheet = next(sheet for sheet in sheets(write.files).values() if sheet.path == record.path)
+    sheet = _sheet_of(write.files, record)
     record = sheet.part.records_by_id[record.id]
+    matches = partial(_reads_as, sheet, record)
     with editing(write, sheet) as file:
         if record.kind is not Kind.ATTEMPT:
-            entry = _take(
-                file, ("log",), lambda one: _is(record, history.log_entry(one, sheet.id, sheet.path))
-            )
+            entry = _take(file, ("log",), matches)
             feature = file.find(sheet.own_id(record.item)) if record.item else None
             said = mapping(entry).get("result")
             if feature and said and file.document.get(*feature, "last_attempt", "error") == said:
@@ -60,10 +61,6 @@ def forget(write: Write, record: Record) -> None:
             return
         name = sheet.own_id(record.item)
         feature = file.find(name)
-
-        def matches(one: Value) -> bool:
-            return _is(record, history.attempt(one, record.item, sheet.path))
-
         twin = _take(file, ("tried", name), matches)
         if feature and not _take(file, (*feature, "attempts"), matches) and twin:
             _take(file, (*feature, "attempts"), lambda one: history.twin_key(one) == history.twin_key(twin))
@@ -73,8 +70,8 @@ def forget(write: Write, record: Record) -> None:
 
 def line_of(tree: Tree, record: Record) -> int:
     """The line of an attempt or a log entry. Reading leaves it open, since each write would move them all."""
-    sheet = next(sheet for sheet in sheets(tree).values() if sheet.path == record.path)
-    document, name = recent.document(sheet.path, tree.text(sheet.path) or ""), sheet.own_id(record.item)
+    sheet = _sheet_of(tree, record)
+    document, name = document_of(tree, sheet.path), sheet.own_id(record.item)
     recent.keep(document, sheet.id)
 
     def lists() -> Iterator[Path]:
@@ -82,16 +79,11 @@ def line_of(tree: Tree, record: Record) -> int:
         features = enumerate(entries(document.get("features")))
         yield from (("features", index, "attempts") for index, one in features if feature_id(one) == name)
 
-    def made(entry: Value) -> Record:
-        if record.kind is Kind.ATTEMPT:
-            return history.attempt(entry, record.item, sheet.path)
-        return history.log_entry(entry, sheet.id, sheet.path)
-
     for where in lists():
         for index, entry in enumerate(entries(document.get(*where))):
             # Comparing texts first saves making a record of every entry. Private spans are gone from ours.
             is_likely = text(mapping(entry).get("result")) in (record.text, "") or HIDDEN in record.text
-            if is_likely and _is(record, made(entry)):
+            if is_likely and _reads_as(sheet, record, entry):
                 return document.line(*where, index)
     return record.line
 
@@ -140,8 +132,16 @@ def _stamp(file: OpenFile, entry: Entry) -> str:
     return f"{time[:19]}Z" if "T" in time else file.write.stamp
 
 
-def _is(wanted: Record, found: Record) -> bool:
+def _sheet_of(tree: Tree, record: Record) -> Sheet:
+    return next(sheet for sheet in sheets(tree).values() if sheet.path == record.path)
+
+
+def _reads_as(sheet: Sheet, wanted: Record, entry: Value) -> bool:
     """Equal entries are numbered on reading, and any of them will do."""
+    if wanted.kind is Kind.ATTEMPT:
+        found = history.attempt(entry, wanted.item, sheet.path)
+    else:
+        found = history.log_entry(entry, sheet.id, sheet.path)
     return wanted.id == found.id or (wanted.id.rpartition("-")[0] == found.id and wanted.text == found.text)
 
 

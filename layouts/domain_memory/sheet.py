@@ -52,6 +52,11 @@ class Sheet:
     """Dependencies that name no feature id of this file, in the form that its items hold them."""
 
     @property
+    def name(self) -> str:
+        """The last part of its id: what a sprint is called within its epic."""
+        return self.id.rpartition("/")[2]
+
+    @property
     def folder(self) -> str:
         return self.path.rpartition("/")[0]
 

@@ -7,7 +7,7 @@ from ..requests import Change, Entry, Write, allow
 from . import fields, records, rollup, work
 from .editing import OpenFile, editing
 from .homes import family_of, sheet_at
-from .linking import COMPLETED, entry_for, own_items
+from .linking import COMPLETED, entry_for, items_within
 from .sheet import STATUS_WORDS, Sheet
 from .values import mapping, word
 
@@ -51,8 +51,7 @@ def update_plan(write: Write, plan: Plan, change: Change) -> None:
     sheet = sheet_at(write.files, plan.path, plan.id)
     family = family_of(write.files, sheet)
     if status == COMPLETED:
-        within = family.sheets if sheet is family.head else (sheet,)
-        left = [i.id for one in within for i in own_items(family, one) if i.status is not Status.PASSING]
+        left = [item.id for item in items_within(family, sheet) if item.status is not Status.PASSING]
         if left:
             raise Refusal(
                 f"{plan.id} has {len(left)} items that are not passing, such as {left[0]}. Finish them first."
