@@ -43,6 +43,9 @@ class Layout(ABC):
     def paths(self, tree: Tree) -> Sequence[str]:
         """The files and folders that are this layout's memory, and so are browsable and are not code."""
 
+    def is_called(self, name: str) -> bool:
+        return name in (self.name, *self.aliases)
+
     def line_of(self, tree: Tree, record: Record) -> int:
         """Where a record stands, for a layout that works that out only when the record is shown."""
         return record.line

@@ -61,8 +61,17 @@ class Write:
         return self.now.strftime("%Y-%m-%dT%H:%M:%SZ")
 
     @property
+    def instant(self) -> str:
+        """The stamp with milliseconds, where the order within a second matters."""
+        return f"{self.now.isoformat(timespec='milliseconds')[:23]}Z"
+
+    @property
     def today(self) -> str:
         return self.now.strftime("%Y-%m-%d")
+
+    def say_once(self, line: str) -> None:
+        if line not in self.said:
+            self.said.append(line)
 
 
 @dataclass(frozen=True)

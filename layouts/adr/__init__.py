@@ -65,7 +65,7 @@ class Decisions(HasRecords, Updates, HasChecks, HasUpkeep, Merges, Renumbers):
 
         if upkeep.action != "rebuild" or not folders.present(tree):
             return None
-        return partial(writing.rebuild, create=upkeep.layout in (self.name, *self.aliases))
+        return partial(writing.rebuild, create=self.is_called(upkeep.layout))
 
     def shared(self, tree: Tree) -> list[str]:
         return [f"/{folder}/README.md" for folder in (folders.DEFAULT, *self.paths(tree))]

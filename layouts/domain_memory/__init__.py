@@ -80,7 +80,7 @@ class DomainMemory(
 
     def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
         if plan.layout:
-            return Fit.OWN if plan.layout in (self.name, *self.aliases) else Fit.NO
+            return Fit.OWN if self.is_called(plan.layout) else Fit.NO
         known = homes.sheets(tree)
         is_task_list = "task" in plan.from_file.rpartition("/")[2].lower()
         if plan.id in known or plan.parent in known or plan.kind in ("epic", "sprint") or is_task_list:

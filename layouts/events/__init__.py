@@ -58,7 +58,7 @@ class Events(HasRecords, Updates, HasChecks, HasUpkeep, Merges, KeepsHistory):
     def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
         from . import writing
 
-        named = upkeep.layout in (self.name, *self.aliases)
+        named = self.is_called(upkeep.layout)
         if upkeep.action == "init" and named:
             return writing.init
         if upkeep.action != "rebuild":

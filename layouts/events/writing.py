@@ -1,5 +1,6 @@
 """Adding and removing events, with the digest kept fresh where there is one."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from .records import OWED_KINDS, SETTLED, to_event
 
 def add(write: Write, entry: Entry) -> str:
     folder = folders.home(write.files)
-    timed = replace(entry, at=entry.at or f"{write.now.isoformat(timespec='milliseconds')[:23]}Z")
+    timed = replace(entry, at=entry.at or write.instant)
     event = to_event(timed, project_name(write.files, folder), sequence=len(write.files.changes()))
     path = f"{folder}/{event.name}"
     if not write.files.is_file(path):
@@ -73,7 +74,8 @@ def init(write: Write) -> None:
     """Start the standard layout, leaving whatever exists as it is."""
     names = {filed.event.project for filed in folders.load(write.files, folders.STANDARD)[0]}
     project = names.pop() if len(names) == 1 else folders.STANDARD_PROJECT
-    write.files.create(folders.SCHEMA, _schema(project))
+    schema = templates.render("events/memory-event.schema.json", project=json.dumps(project))
+    write.files.create(folders.SCHEMA, schema)
     write.files.make_folder(folders.STANDARD)
     if not write.files.exists(folders.DIGEST):
         _write_digest(write)
@@ -93,17 +95,8 @@ def project_name(tree: Tree, folder: str) -> str:
     return settings(tree).project or name or "project"
 
 
-def _schema(project: str) -> str:
-    import json
-
-    return templates.render("events/memory-event.schema.json", project=json.dumps(project))
-
-
 def _write_digest(write: Write) -> None:
     events, broken = folders.load(write.files, folders.home(write.files))
     write.files.write_bytes(folders.DIGEST, digest.render(filed.event for filed in events))
-    if (
-        broken
-        and (line := f"{folders.DIGEST} leaves out what is not a valid event: {broken[0]}") not in write.said
-    ):
-        write.said.append(line)
+    if broken:
+        write.say_once(f"{folders.DIGEST} leaves out what is not a valid event: {broken[0]}")
