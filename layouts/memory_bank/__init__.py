@@ -57,7 +57,7 @@ class MemoryBank(
 
     def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
         if plan.layout:
-            return Fit.OWN if plan.layout in (self.name, *self.aliases) else Fit.NO
+            return Fit.OWN if self.is_called(plan.layout) else Fit.NO
         bank = _open(tree)
         if not bank or not bank.places.is_bank:
             return Fit.NO
@@ -109,7 +109,7 @@ class MemoryBank(
         return checks.guard(draft, check)
 
     def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
-        named = upkeep.layout in (self.name, *self.aliases)
+        named = self.is_called(upkeep.layout)
         if upkeep.layout and not named:
             return None
         if upkeep.action == "map":

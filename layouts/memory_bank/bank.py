@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-from ...storage.errors import Unreadable
 from ...storage.tree import Parser, Tree
 from ..model import Kind, Part
 from ..sections import Distinct, document, read_part, sections
@@ -27,10 +26,7 @@ class Bank:
 
     def read(self, path: str, parser: Parser[T]) -> T | None:
         """None for a file that is absent or broken; `parts` names the broken ones."""
-        try:
-            return self.tree.parsed(path, parser)
-        except Unreadable:
-            return None
+        return self.tree.parsed_or_none(path, parser)
 
     @cached_property
     def markdown(self) -> list[str]:

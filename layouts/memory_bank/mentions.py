@@ -1,11 +1,9 @@
 """What a Markdown file of the bank mentions: ids, other files and successors."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
-from ...storage.errors import Unreadable
-from ...storage.markdown import Document
+from ...storage.markdown import Document, visible
 from ...storage.tree import Tree
 from . import front_matter, prose
 from .places import Places
@@ -34,13 +32,12 @@ def ids_of(path: str, text: str) -> frozenset[tuple[str, int]]:
 def ids_in_bank(tree: Tree, places: Places) -> set[tuple[str, int]]:
     mentioned: set[tuple[str, int]] = set()
     for path in places.markdown(tree):
-        with suppress(Unreadable):
-            mentioned.update(tree.parsed(path, ids_of, conflicts_ok=True) or ())
+        mentioned.update(tree.parsed_or_none(path, ids_of, conflicts_ok=True) or ())
     return mentioned
 
 
 def parse(path: str, text: str) -> Mentions:
-    document = prose.visible(text)
+    document = visible(text)
     paths: dict[str, int] = {}
     tags: list[tuple[int, str]] = []
     for index, line in enumerate(document.lines):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...storage import escaping
+from ...storage.markdown import visible
 from .. import annotation
 from ..dates import day_in, unclear
 from ..model import Kind, Part, Record
@@ -33,12 +34,12 @@ class Note:
 
 
 def parse(path: str, text: str) -> Note:
-    document = prose.visible(text)
+    document = visible(text)
     values = front_matter.read(document)
     name, created = path.rpartition("/notes/")[2][: -len(".md")], front_matter.first(values, "created")
     lines = document.lines[document.front_matter_end :]
     length = sum(1 for line in lines if line.strip())
-    heading = next((h for h in document.headings if h.level == 1), None)
+    heading = document.top
     if heading:
         del lines[heading.start - document.front_matter_end]
     body, details = prose.body_of(_without_frame(lines))

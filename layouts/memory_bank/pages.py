@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...storage.markdown import Document, Heading
+from ...storage.markdown import Document, Heading, visible
 from ..dates import day_in
 from ..model import Kind, Outline, Part, Record
 from ..sections import sections
@@ -58,7 +58,7 @@ class Page:
 
 
 def parse_status(path: str, text: str) -> Page:
-    document = prose.visible(text)
+    document = visible(text)
     present = [
         f"{label}: {prose.gist(value, 220)}"
         for label, others in FIELDS.values()
@@ -71,7 +71,7 @@ def parse_status(path: str, text: str) -> Page:
 
 
 def parse_roadmap(path: str, text: str) -> Page:
-    document = prose.visible(text)
+    document = visible(text)
     blocks, _ = blocks_of(document)
     lines = [
         line

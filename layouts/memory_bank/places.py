@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...storage.errors import Unreadable
 from ...storage.tree import Tree
 
 DEFAULT = ".memory-bank"
@@ -70,14 +69,8 @@ def _is_bank(tree: Tree, folder: str) -> bool:
         return False
     if len(found) >= 2 and ("status" in found or "checklist" in found):
         return True
-    return any(_is_marked(tree, path) for path in (*found.values(), *tree.files(f"{folder}/plans", ".md")))
-
-
-def _is_marked(tree: Tree, path: str) -> bool:
-    try:
-        return bool(tree.parsed(path, _has_marker, conflicts_ok=True))
-    except Unreadable:
-        return False
+    paths = (*found.values(), *tree.files(f"{folder}/plans", ".md"))
+    return any(tree.parsed_or_none(path, _has_marker, conflicts_ok=True) for path in paths)
 
 
 def _has_marker(path: str, text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ...storage import escaping
-from ...storage.markdown import Document
+from ...storage.markdown import Document, is_closed, visible
 from ..model import Finding, Part, Severity
 from ..sections import sections
 from . import front_matter, prose, requirements, stages
@@ -77,18 +77,18 @@ class PlanFile:
 
 
 def status_word(written: str) -> str:
-    word = re.sub(r"[\s-]+", "_", written.strip().lower())
+    word = prose.keyword(written)
     return _ALSO_WRITTEN.get(word, word)
 
 
 def parse(path: str, text: str) -> PlanFile:
-    document = prose.visible(text)
+    document = visible(text)
     values, markers = front_matter.read(document), stages.markers(document)
     found = stages.parse(document, markers, tasks="/specs/" in path)
     staged = {line for stage in found for line in range(stage.heading, stage.end)}
     starts = {stage.heading for stage in found}
     levels = {heading.level for heading in document.headings if heading.start in starts}
-    title = next((h.title for h in document.headings if h.level == 1), path.rpartition("/")[2][:-3])
+    title = document.top.title if document.top else path.rpartition("/")[2][:-3]
     claims = [*values.get("covers_requirements", ()), *_COVERS.findall(document.text)]
     # Stages are searched as items, and would otherwise be found twice.
     quiet = staged | {marker.line for marker in markers}
@@ -112,7 +112,7 @@ def parse(path: str, text: str) -> PlanFile:
 
 
 def _hidden(path: str, text: str, document: Document) -> tuple[Finding, ...]:
-    if prose.is_closed(text):
+    if is_closed(text):
         return ()
     line = document.content_end(0, len(document.lines))
     message, mend = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from ...storage import escaping
-from ...storage.markdown import Document, close_private, hide_private, without_code
+from ...storage.markdown import Document, close_private, hide_private, is_closed, visible, without_code
 from .. import annotation
 
 SUPERSEDED = re.compile(r" ?\[SUPERSEDED:([^\]\n]{0,400})\]")
@@ -37,13 +37,8 @@ def labelled(label: str, text: str) -> list[str]:
     return [f"**{label}:** {body}"]
 
 
-def visible(text: str) -> Document:
-    """The document without its private spans. Its lines are numbered as those of the file."""
-    return Document(hide_private(text, keep_lines=True))
-
-
 def visible_entries(text: str, opening: str) -> Document:
-    """The same for a file of entries, whose first lines match `opening`.
+    """A file of entries, whose first lines match `opening`, without its private spans.
 
     Entries are written apart, so a span that is never closed hides the rest of its own entry and no more.
     """
@@ -117,13 +112,13 @@ def successor(line: str) -> str:
     return re.split("->|→", tag[1])[-1].strip() if tag else ""
 
 
+def keyword(written: str) -> str:
+    """A status or the like, however it is capitalised or joined."""
+    return re.sub(r"[\s-]+", "_", written.strip().lower())
+
+
 def fingerprint(*parts: str, length: int = 6) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
-
-
-def is_closed(text: str) -> bool:
-    """Whether every private span in the text ends."""
-    return close_private(text) == text
 
 
 def _sealed(escaped: str) -> str:

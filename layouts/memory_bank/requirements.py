@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...storage import escaping
-from ...storage.markdown import Document
+from ...storage.markdown import Document, visible
 from ..model import Part
 from ..sections import sections
 from . import prose
@@ -57,8 +57,8 @@ def is_ears(text: str) -> bool:
 
 
 def parse(path: str, text: str) -> Requirements:
-    document = prose.visible(text)
-    title = next((heading.title for heading in document.headings if heading.level == 1), "")
+    document = visible(text)
+    title = document.top.title if document.top else ""
     return Requirements(
         Part(path, records=sections(path, text)),
         title,

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ....storage import git
-from ....storage.errors import Unreadable
 from ....storage.tree import Tree, join
 
 if TYPE_CHECKING:
@@ -47,12 +45,11 @@ def _walk(tree: Tree, folder: str, ignores: "list[tuple[str, GitIgnoreSpec]]") -
     entries = tree.entries(folder)
     if folder and ("pyvenv.cfg" in entries or ".git" in entries):
         return
-    with suppress(Unreadable):
-        if text := tree.text(join(folder, ".gitignore"), conflicts_ok=True):
-            ignores = [
-                (join(folder, ""), GitIgnoreSpec.from_lines(filter(_is_pattern, text.split("\n")))),
-                *ignores,
-            ]
+    if text := tree.text_or_empty(join(folder, ".gitignore")):
+        ignores = [
+            (join(folder, ""), GitIgnoreSpec.from_lines(filter(_is_pattern, text.split("\n")))),
+            *ignores,
+        ]
     for name, is_folder in entries.items():
         path = join(folder, name)
         # As in git, the nearest file that has a view on a path decides.

@@ -1,14 +1,12 @@
 """Keeping the checklist's marked sections in step with the plans, and ticking its other entries."""
 
-from ....storage.markdown import Document
+from ....storage.markdown import Document, Edit
 from ...requests import Write
 from .. import checklist, prose, stages
 from ..checklist import Section
 from ..places import Places
 from ..plans import PlanFile
 from . import scaffold
-
-Edit = tuple[int, int, list[str]]
 
 
 def mirror(write: Write, places: Places, plan: PlanFile, rewrite: bool) -> None:

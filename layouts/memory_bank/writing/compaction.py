@@ -1,11 +1,9 @@
 """Moving what is finished out of the way. Nothing is cut or deleted, and the progress log is not touched."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, date, datetime
 
-from ....storage.errors import Unreadable
-from ....storage.markdown import Document, Heading
+from ....storage.markdown import Document, Edit, Heading
 from ...dates import day_in
 from ...requests import Write
 from .. import pages
@@ -59,8 +57,7 @@ def _archive_notes(write: Write, bank: Bank) -> int:
     pages_that_count = [path for role, path in bank.places.core.items() if role != "progress"]
     named = ""
     for path in filter(None, (*pages_that_count, write.files.find(bank.places.root, "research.md"))):
-        with suppress(Unreadable):
-            named += write.files.text(path, conflicts_ok=True) or ""
+        named += write.files.text_or_empty(path)
     moved: list[str] = []
     for note in bank.notes:
         record, folder = note.record, note.record.path.rpartition("/notes/")[0]
@@ -79,7 +76,7 @@ def _prune(write: Write, bank: Bank, checklist: Checklist) -> int:
     marked = {section.heading: section for section in checklist.sections}
     ends = sorted([*(h.start for h in document.headings), *(s.start for s in checklist.sections)])
     spared = [heading for heading in document.headings if _SPARED.match(heading.title)]
-    edits: list[tuple[int, int, list[str]]] = []
+    edits: list[Edit] = []
     moved: list[str] = []
     for heading in (heading for heading in document.headings if heading.level in (2, 3)):
         section = marked.get(heading.start)

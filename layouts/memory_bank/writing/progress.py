@@ -32,8 +32,7 @@ def append(write: Write, places: Places, entry: Entry) -> None:
 
 def log(write: Write, places: Places, title: str, text: str, item: str = "") -> None:
     """Note what this write did."""
-    at = write.now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    entry = Entry(Kind.PROGRESS, text, title, item, agent=write.agent, branch=write.branch, at=at)
+    entry = Entry(Kind.PROGRESS, text, title, item, agent=write.agent, branch=write.branch, at=write.instant)
     append(write, places, entry)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....storage.markdown import Document
+from ....storage.markdown import Document, Edit
 from .. import pages
 from ..plans import PlanFile
 
@@ -26,7 +26,7 @@ def with_plan(lines: list[str], plan: PlanFile, others: Sequence[PlanFile], rewr
     """The inside of the block with one plan in its place, and every other plan's line as it was."""
     document, group = Document("\n".join(lines)), _group(plan)
     still_linked = {line for other in (plan, *others) if _group(other) for line in _specs(other)}
-    edits: list[tuple[int, int, list[str]]] = []
+    edits: list[Edit] = []
     for heading in document.headings:
         old = [line for line in lines[heading.start + 1 : heading.end] if line.strip() not in ("", _NONE)]
         if heading.title == _SPECS:

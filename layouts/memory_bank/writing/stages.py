@@ -3,14 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from ....storage.errors import Refusal
-from ....storage.markdown import Document
+from ....storage.markdown import Document, Edit
 from ...annotation import annotation
 from ...model import Kind
 from ...requests import Entry, NewItem, Write
 from .. import plans, prose, stages
 from ..stages import Stage
 
-Edit = tuple[int, int, Sequence[str]]
 Editor = Callable[[Document, Stage], Sequence[Edit]]
 
 LABELS = {"covers": "Covers", "what": "What to do", "testing": "Testing (TDD)"}

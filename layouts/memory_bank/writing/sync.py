@@ -86,12 +86,10 @@ def unless_broken(write: Write) -> Generator[None]:
     try:
         yield
     except Unreadable as problem:
-        said = (
+        write.say_once(
             f"{problem.path}:{problem.line} was not updated: {problem.reason}. "
             "Mend it, then call maintain with action=rebuild."
         )
-        if said not in write.said:
-            write.said.append(said)
 
 
 def _with_block(document: Document, name: str, inside: list[str]) -> str:

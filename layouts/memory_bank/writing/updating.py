@@ -44,7 +44,7 @@ def _word(given: str, known: tuple[str, ...], what: str) -> str:
 
 
 def _stage(write: Write, bank: Bank, item: Item, change: Change) -> None:
-    word = re.sub(r"[\s-]+", "_", change.status.strip().lower())
+    word = prose.keyword(change.status)
     status = _word(_STAGE_WORDS.get(word, word), tuple(map(str, Status)), "A stage's status")
     allow(change.fields, (*_STAGE_FIELDS, *_STAGE_DETAILS), "A stage")
     number, was_passing = item.id.rpartition("/")[2], item.status is Status.PASSING
@@ -142,7 +142,7 @@ def _idea(write: Write, bank: Bank, idea: Record, change: Change) -> None:
 
 
 def _entry(write: Write, bank: Bank, entry: Record, change: Change) -> None:
-    word = re.sub(r"[\s-]+", "_", change.status.strip().lower())
+    word = prose.keyword(change.status)
     state = _word(
         _ENTRY_WORDS.get(word, word), ("open", "in_progress", "paused", "done"), "An entry's status"
     )
@@ -177,7 +177,7 @@ def _note(write: Write, bank: Bank, note: Record, change: Change) -> None:
 
 
 def _with_title(document: Document, title: str) -> str:
-    top = document.heading("", 1)
+    top = document.top
     start = top.start if top else document.front_matter_end
     return document.spliced([(start, start + bool(top), [f"# {title}"])])
 
@@ -188,6 +188,6 @@ def _with_field(document: Document, label: str, others: str, text: str) -> str:
     if span := prose.field_span(document, f"{label}|{others}" if others else label):
         gaps = (n for n in range(*span) if others and not document.lines[n].strip())
         return document.spliced([(span[0], next(gaps, span[1]), lines)])
-    top = document.heading("", 1)
+    top = document.top
     at = top.start + 1 if top else document.front_matter_end
     return document.spliced([(at, at, ["", *lines])])
