@@ -33,6 +33,11 @@ class Location:
         """The root as git names it from the worktree top: empty, or ending in a slash."""
         return "" if self.root == self.top else f"{self.root.relative_to(self.top).as_posix()}/"
 
+    @property
+    def project_name(self) -> str:
+        """The name of the project's folder. That of a linked worktree is usually a branch's instead."""
+        return (self.common_dir.parent if self.common_dir and not self.prefix else self.root).name
+
     @cached_property
     def state(self) -> Path:
         """The uncommitted folder that holds the lock, the journal, the store and the cache."""
