@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from ..layouts.merges import Double, Holder, Renumbers
 from ..layouts.registry import LAYOUTS
-from ..layouts.requests import Entry, Write
-from ..storage import secrets
+from ..layouts.requests import Entry, Write, some
+from ..storage import journal, secrets
 from ..storage.errors import Refusal
 from ..storage.lineage import Lineage
 from ..storage.markdown import hide_private
@@ -52,6 +52,9 @@ def renumber(project: Project, target: str, layout: str, apply: bool) -> Transac
         _carry_out(transaction.write, repairs)
         if not repairs:
             transaction.say("No id is taken twice.")
+    for change in transaction.changes:
+        if apply and change.after is None:
+            journal.prune(project.location.root, change.path)
     return transaction
 
 
@@ -142,17 +145,13 @@ def _account(write: Write, repair: Repair, holder: Holder, new: str) -> Iterator
     yield change
     logged = [m for m in repair.mentions if m.log and m.means in (holder, None)]
     if logged:
-        where = _some(list(dict.fromkeys(f"{m.path}:{m.line}" for m in logged)), 5)
+        where = some(dict.fromkeys(f"{m.path}:{m.line}" for m in logged), 5)
         text = f"{change} Two clones had taken the same id, and earlier entries may mean either."
         kinds = dict.fromkeys(m.log.correction for m in logged if m.log)
         records = [write.remember(Entry(kind, text, f"{old} renumbered to {new}")) for kind in kinds]
         yield f"Logs are never rewritten ({where}); the correction is {', '.join(records)}."
     if left := [f"{m.path}:{m.line}" for m in repair.unclear] + list(repair.unreadable):
         yield (
-            f"Left as {old}, since git cannot tell which is meant: {_some(left, _LISTED)}. "
+            f"Left as {old}, since git cannot tell which is meant: {some(left, _LISTED)}. "
             f'Where it means "{holder.title[:80]}", change it to {new} by hand.'
         )
-
-
-def _some(places: list[str], limit: int) -> str:
-    return ", ".join(places[:limit]) + (f" and {len(places) - limit} more" if len(places) > limit else "")

@@ -118,6 +118,13 @@ def write_whole(path: Path, data: bytes) -> None:
     durable.sync_folder(os.path.dirname(target))
 
 
+def prune(root: Path, deleted: str) -> None:
+    """Remove the folders below `root` that a deleted file has left empty."""
+    with suppress(OSError):
+        for folder in Path(deleted).parents[:-1]:
+            (root / folder).rmdir()
+
+
 def _plan(location: Location, changes: Sequence[FileChange], folders: Sequence[str], token: str) -> _Intent:
     steps: list[_Step] = []
     names: dict[str, str] = {}

@@ -8,14 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...storage import encoding, journal
+from ...storage import encoding, journal, limits
 from ...storage.errors import Refusal
 from ...storage.root import Location
 from ...storage.tree import is_below
 from .additions import Addition
 from .catalog import Client, clients
-
-_LARGEST = 32 << 20
 
 
 @dataclass
@@ -98,9 +96,8 @@ class Setup:
             file.target.unlink()
         except OSError as error:
             raise Refusal(f"{file.path} could not be written: {error.strerror}.") from None
-        with suppress(OSError):
-            for folder in () if file.outside else Path(file.path).parents[:-1]:
-                (self.location.root / folder).rmdir()
+        if not file.outside:
+            journal.prune(self.location.root, file.path)
 
     def _add(self, addition: Addition, file: ConfigFile) -> None:
         found = addition.find(file.after or "")
@@ -171,8 +168,10 @@ def _shared(one: str, other: str) -> int:
 
 def _bytes(path: str, target: Path) -> bytes | None:
     try:
-        if target.exists() and (not target.is_file() or target.stat().st_size > _LARGEST):
-            raise Refusal(f"{path} is not a plain file of at most {_LARGEST >> 20} MB. Move it away.")
+        if target.exists() and (not target.is_file() or target.stat().st_size > limits.FILE_BYTES):
+            raise Refusal(
+                f"{path} is not a plain file of at most {limits.FILE_BYTES >> 20} MB. Move it away."
+            )
         return target.read_bytes()
     except FileNotFoundError:
         return None

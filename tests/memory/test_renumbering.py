@@ -164,6 +164,7 @@ def test_features_and_plan_folders(repo, connect):
     assert "001-shop/F002" in repo.read("specs/002-bees/domain-memory.yaml")
     assert repo.read("Ants.md") == "See specs/003-ants/ and F002 of some plan.\n"
     assert not any("002-ants" in name for name in repo.files()) and repo.cli("check").returncode == 0
+    assert not (repo.path / "specs/002-ants").exists()
 
 
 def test_deferrals_and_a_builds_adrs(repo, connect):
