@@ -19,11 +19,14 @@ _RECHECK_SECONDS = 30
 _AGE = re.compile(r"active (just now|\d+ \w+ ago)")
 
 
-def signal(view: View) -> object:
-    """A cheap value that compares unequal once records, items, claims, branches or worktrees have changed."""
+def signal(view: View) -> tuple[object, ...]:
+    """Cheap values that differ once records, items, claims, branches or worktrees have changed.
+
+    While nothing has, they are equal texts and numbers or the very same objects, as `Tree.derived` needs.
+    """
     lapsed = [item for item, claim in view.claims.items() if claim.lapsed(view.store.now)]
     branches = view.place, git.branch_tips(view.location), root.worktrees(view.location)
-    return view.catalog.parts, view.store.revision(), view.store_error, lapsed, branches
+    return view.store.revision(), view.store_error, repr(lapsed), repr(branches), *view.catalog.parts
 
 
 class Watcher:

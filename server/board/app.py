@@ -12,18 +12,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from ...memory import admission
-from ...memory.completions import COMPLETION
-from ...memory.leases import CLAIM
 from ...memory.project import Project
-from ...memory.unmerged import RECORD
-from ...memory.view import View
 from ...storage.errors import Refusal
+from .. import changes
 from . import rendering
 from .guard import guarded
 from .pages import PAGES, Visit
 
-# Leases lapse, ages grow and cited files change without any memory file or stored value changing.
+# Ages grow and cited files change without any memory file or stored value changing.
 _REDRAW_SECONDS = 5
 
 
@@ -47,7 +43,8 @@ def _endpoint(project: Project) -> Callable[[Request], Response]:
         name: str = request.path_params["page"]
         with project.reading() as view:
             visit = Visit(project, view, request.query_params)
-            inputs = (name, str(request.query_params), *_pulse(view))
+            period = int(view.now.timestamp() // _REDRAW_SECONDS)
+            inputs = (name, str(request.query_params), period, *changes.signal(view))
             drawn = view.tree.derived("board page", inputs, lambda: _draw(name, visit))
         headers = {"ETag": drawn.tag, "Cache-Control": "no-store"}
         if request.headers.get("if-none-match") == headers["ETag"]:
@@ -55,18 +52,6 @@ def _endpoint(project: Project) -> Callable[[Request], Response]:
         return Response(drawn.html, drawn.status, headers, "text/html")
 
     return respond
-
-
-def _pulse(view: View) -> tuple[object, ...]:
-    """Values that stay the same while a page need not be drawn again."""
-    return (
-        int(view.now.timestamp() // _REDRAW_SECONDS),
-        view.place.branch,
-        view.store_error,
-        " ".join(admission.waiting(view)),
-        *map(view.store.version, (CLAIM, COMPLETION, RECORD)),
-        *view.catalog.parts,
-    )
 
 
 def _draw(name: str, visit: Visit) -> _Drawn:

@@ -63,6 +63,19 @@ def test_a_page_is_sent_again_only_when_it_has_changed(repo, shop, board):
     assert "Deliver" in shown.ask("/items", known).text
 
 
+def test_a_discarded_branch_shows_on_the_next_ask(repo, shop, board, monkeypatch):
+    monkeypatch.setattr("bearings.server.board.app._REDRAW_SECONDS", 10**10)
+    side = repo.worktree("basket")
+    item, handle = shop.pick(root=str(side.path))
+    shop.call("finish", item=item, summary="Done", agent=handle)
+    side.commit()
+    shown = board(repo.path)
+    assert "Awaits merge Cart" in shown.words("/items")
+    repo.git("worktree", "remove", "--force", str(side.path))
+    repo.git("branch", "-D", "basket")
+    assert "Ready Cart" in shown.words("/items")
+
+
 def test_no_page_holds_stored_markup_or_a_private_span(repo, shop, board):
     text = '"><img src=x> <private>hunter2</private>'
     item = {"name": text, "description": text, "acceptance": [text]}
