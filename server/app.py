@@ -81,7 +81,7 @@ class App:
 
         def in_thread() -> T:
             if self._shared:
-                CLIENT_HANDLES.set(connection_of(context).state.setdefault("handles", set[str]()))
+                CLIENT_HANDLES.set(_handles(context))
             if self._folders is None and not self.session.root:
                 self._folders = client.folders()
             return work(Project(self.session, self.locate(named), bool(named), client, progress))
@@ -104,7 +104,7 @@ class App:
                 context, params, arguments.get("root", ""), lambda p: tool.run(p, arguments)
             )
         except Refusal as refusal:
-            reply = Reply(refusal_text(refusal), error=True)
+            reply = Reply(_refusal_text(refusal), error=True)
         except Exception as error:
             _log.exception("%s failed", params.name)
             bug = (
@@ -156,7 +156,7 @@ class App:
             address = addresses.parse(params.uri)
             text = await self._in_project(context, params, address.root, address.read)
         except Refusal as refusal:
-            raise MCPError(types.INVALID_PARAMS, refusal_text(refusal)) from None
+            raise MCPError(types.INVALID_PARAMS, _refusal_text(refusal)) from None
         if isinstance(text, types.InputRequiredResult):
             return text
         mime_type = _mime_type(address.value) if address.resource.stem == "file/" else _MARKDOWN
@@ -212,7 +212,13 @@ class App:
         self._folders = None
 
 
-def refusal_text(refusal: Refusal) -> str:
+def _handles(context: Context) -> set[str]:
+    """Those granted to this call's client. One that cannot be told from the others has none to leave out."""
+    connection = connection_of(context)
+    return connection.state.setdefault("handles", set[str]()) if connection else set()
+
+
+def _refusal_text(refusal: Refusal) -> str:
     """A refusal may quote stored text, which must not start a line of its own there."""
     return within_limit("\n  ".join(str(refusal).splitlines()))
 

@@ -7,18 +7,22 @@ client repeats its call with the answer. Either way the work runs again, with th
 import hashlib
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
-from mcp.server.connection import Connection
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..memory.person import Answer, Person, Question
 
+if TYPE_CHECKING:
+    from mcp.server.connection import Connection
+
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 Request = types.ElicitRequest | types.ListRootsRequest
+
+_CONNECTION = "_connection"
 
 
 class _Unanswered(BaseException):
@@ -107,10 +111,12 @@ class Client(Person):
         return result.model_dump(mode="json")
 
 
-def connection_of(context: Context) -> Connection:
-    """What lasts from a client's handshake to its leaving; since 2026-07-28, for one request."""
-    # The SDK gives low-level handlers no public way to it.
-    return context.session._connection  # pyright: ignore[reportPrivateUsage]
+def connection_of(context: Context) -> "Connection | None":
+    """What lasts from a client's handshake to its leaving; since 2026-07-28, for one request.
+
+    The SDK gives low-level handlers no public way to it, so a later release may leave us with None.
+    """
+    return getattr(context.session, _CONNECTION, None)
 
 
 def _earlier_answers(state: str | None) -> dict[str, Any]:

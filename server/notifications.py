@@ -5,13 +5,12 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server
-from mcp.server.connection import Connection
 from mcp.server.subscriptions import (
     InMemorySubscriptionBus,
     ListenHandler,
@@ -23,6 +22,9 @@ from ..resources import addresses
 from ..storage.errors import Refusal
 from .asking import Context, connection_of
 from .changes import LISTING, Watcher
+
+if TYPE_CHECKING:
+    from mcp.server.connection import Connection
 
 _MOST_URIS = 1000
 _POLL_SECONDS, _SLOWEST_POLL_SECONDS = 0.5, 5.0
@@ -69,7 +71,7 @@ class Notifications:
         except Refusal as refusal:
             raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
         await self._find_project(context)
-        connection = connection_of(context)
+        connection = _subscriber(context)
         if connection not in self._subscribed:
             self._subscribed[connection] = set()
             connection.exit_stack.callback(lambda: self._release(self._subscribed.pop(connection)))
@@ -83,7 +85,7 @@ class Notifications:
     async def unsubscribe(
         self, context: Context, params: types.UnsubscribeRequestParams
     ) -> types.EmptyResult:
-        held = self._subscribed.get(connection_of(context), set())
+        held = self._subscribed.get(_subscriber(context), set())
         dropped = set(held) if held <= {params.uri, LISTING} else (held & {params.uri}) - {LISTING}
         held -= dropped
         self._release(dropped)
@@ -126,6 +128,16 @@ class Notifications:
                     await connection.send_resource_list_changed()
                 else:
                     await connection.send_resource_updated(uri)
+
+
+def _subscriber(context: Context) -> "Connection":
+    if connection := connection_of(context):
+        return connection
+    raise MCPError(
+        types.METHOD_NOT_FOUND,
+        "Bearings cannot keep such subscriptions with this release of the `mcp` package. "
+        "Upgrade Bearings, or use subscriptions/listen.",
+    )
 
 
 def _require_few(count: int) -> None:

@@ -4,10 +4,12 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from bearings.memory.project import Project
 from bearings.memory.session import Session
+from bearings.server.app import App
 from bearings.server.changes import LISTING, Watcher
 from mcp import MCPError, types
 
@@ -79,6 +81,19 @@ def test_nothing_is_polled_once_the_last_subscriber_has_gone(repo, worker, conne
     polls.queue.clear()
     time.sleep(1.2)
     assert polls.empty()
+
+
+def test_an_sdk_that_hides_the_connection_costs_only_convenience(repo, connect, monkeypatch):
+    monkeypatch.setattr("bearings.server.asking._CONNECTION", "_renamed")
+    monkeypatch.setattr("support.App", partial(App, shared=True))
+    agent = connect(repo, mode="legacy")
+    agent.call("plan", title="Auth", items=[{"name": "Tokens"}])
+    item, handle = agent.pick()
+    assert "pass the handle" in agent.refused("finish", item=item, summary="Done")
+    agent.call("finish", item=item, summary="Done", agent=handle)
+    with pytest.raises(MCPError, match="Upgrade Bearings"):
+        agent.portal.call(agent.client.subscribe_resource, CLAIMS)
+    assert "passing" in agent.read(TICKETS)
 
 
 def test_a_server_with_a_subscriber_exits_when_its_input_closes(repo, servers):
