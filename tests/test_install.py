@@ -18,6 +18,7 @@ SOURCES = ("server", "tools", "resources", "memory", "layouts", "storage", "temp
 def run(*command):
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "absent from the `packages`" not in done.stdout + done.stderr
     return done.stdout.strip()
 
 
