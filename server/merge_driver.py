@@ -1,5 +1,6 @@
 """Setting a clone up to merge memory files by record: a block in `.gitattributes`, and git's config."""
 
+import os
 import re
 import shlex
 import sys
@@ -15,11 +16,12 @@ from ..storage.tree import Tree
 ATTRIBUTES = ".gitattributes"
 CONFLICT = 3
 """The driver's exit code for a conflict. Python itself exits with 1 or 2 when it cannot start the driver."""
+FIX = "Run `bearings init --merge-driver`."
 
+_ATTRIBUTE = "merge=bearings"
 _SECTION = "merge.bearings"
 _BEGIN, _END = "# bearings:begin merge driver", "# bearings:end merge driver"
 _BLOCK = re.compile(rf"(?ms)^{_BEGIN}[ \t]*\n.*?^{_END}[ \t]*(?:\n|\Z)")
-_FIX = "Run `bearings init --merge-driver`."
 
 
 def install(project: Project, *, dry_run: bool, remove: bool) -> list[str]:
@@ -48,12 +50,20 @@ def install(project: Project, *, dry_run: bool, remove: bool) -> list[str]:
         return [f"The merge driver is {'not' if remove else 'already'} installed."]
     if dry_run:
         return [f"Would {line}." for line in said]
-    next_step = [] if remove else [f"Commit {ATTRIBUTES}. Each other clone needs this command once too."]
-    return [f"Merge driver: {line}." for line in said] + next_step
+    done = [f"Merge driver: {line}." for line in said]
+    if new != old and not remove:
+        done.append(f"Commit {ATTRIBUTES}. Each other clone needs this command once too.")
+    return done
+
+
+def is_asked_for(folder: Path) -> bool:
+    """Whether a folder's attributes name the driver."""
+    file = folder / ATTRIBUTES
+    return os.path.isfile(file) and os.access(file, os.R_OK) and _ATTRIBUTE.encode() in file.read_bytes()
 
 
 def problem(project: Project) -> str:
-    """What this clone lacks to merge memory files by record, and the fix; empty if nothing."""
+    """What this clone lacks to merge memory files by record; empty if nothing. `FIX` mends it."""
     if project.location.git_dir is None:
         return ""
     with project.reading() as view:
@@ -63,14 +73,14 @@ def problem(project: Project) -> str:
             return str(unreadable)
         missing = [line for line in _rules(view.tree) if line not in map(str.strip, text.split("\n"))]
     command = git.ask(project.location.top, "config", f"{_SECTION}.driver") or ""
-    if "merge=bearings" not in text:
-        return f"The merge driver is not installed, so branches that change one memory file conflict. {_FIX}"
+    if _ATTRIBUTE not in text:
+        return "The merge driver is not installed, so branches that change one memory file conflict."
     if not command:
-        return f"{ATTRIBUTES} asks for the merge driver, but this clone's git config lacks it. {_FIX}"
+        return f"{ATTRIBUTES} asks for the merge driver, but this clone's git config lacks it."
     program = re.match(r"'([^']+)'|\S+", command)
     if program and (path := Path(program[1] or program[0])).is_absolute() and not path.exists():
-        return f"The merge driver runs {path}, which is gone. {_FIX}"
-    return f"{ATTRIBUTES} lacks the line `{missing[0]}`. {_FIX}" if missing else ""
+        return f"The merge driver runs {path}, which is gone."
+    return f"{ATTRIBUTES} lacks the line `{missing[0]}`." if missing else ""
 
 
 def _command() -> str:
@@ -86,7 +96,7 @@ def _command() -> str:
 
 def _rules(tree: Tree) -> list[str]:
     patterns = (pattern for one in LAYOUTS if isinstance(one, Merges) for pattern in one.shared(tree))
-    return [f"{pattern.replace(' ', '[[:space:]]')} merge=bearings" for pattern in dict.fromkeys(patterns)]
+    return [f"{pattern.replace(' ', '[[:space:]]')} {_ATTRIBUTE}" for pattern in dict.fromkeys(patterns)]
 
 
 def _block(tree: Tree) -> str:

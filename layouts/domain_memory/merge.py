@@ -11,7 +11,7 @@ from . import rollup, work
 from .editing import OpenFile
 from .features import feature_id, status_of
 from .homes import family_of
-from .sheet import Sheet, load
+from .sheet import load
 from .values import entries, mapping, moment, text
 
 _TIMES: dict[Keys, str] = {
@@ -88,9 +88,5 @@ def _sum_up(write: Write, merge: Merge) -> None:
     rollup.mark_completion(file)
     write.files.write(merge.path, file.document.text)
     if sheet.is_epic and merge.outcome():
-        _sum_up_epic(write, sheet)
-
-
-def _sum_up_epic(write: Write, epic: Sheet) -> None:
-    for sprint in family_of(write.files, epic).sprints:
-        rollup.update_epic(write, sprint)
+        for sprint in family_of(write.files, sheet).sprints:
+            rollup.update_epic(write, sprint)

@@ -8,7 +8,7 @@ from ...memory.merging import Result, merge_file
 from ...storage import git, root
 from ...storage.errors import Unreadable
 from ...storage.merge_outcome import Contents
-from ..merge_driver import ATTRIBUTES, CONFLICT
+from ..merge_driver import CONFLICT, is_asked_for
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -18,11 +18,18 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("ours", type=_FILE)
 @click.argument("theirs", type=_FILE)
 @click.argument("path")
-@click.option("--marker-size", type=click.IntRange(min=1), default=7, help="The length of conflict markers.")
+@click.option(
+    "--marker-size",
+    type=click.IntRange(min=1),
+    default=7,
+    metavar="N",
+    help="The length of conflict markers.",
+)
 def merge_driver(base: Path, ours: Path, theirs: Path, path: str, marker_size: int) -> None:
     """Merge one memory file into OURS. Git calls this, once `init --merge-driver` has run.
 
-    Exits with 3 if a conflict is left.
+    Exits with 0 if the merge is clean, 3 if a conflict is left in OURS, and 2 if the usage is wrong.
+    Any other code means that it could not run.
     """
     try:
         result = _by_record(
@@ -41,15 +48,11 @@ def merge_driver(base: Path, ours: Path, theirs: Path, path: str, marker_size: i
 def _by_record(path: str, contents: Contents, marker_size: int) -> Result | None:
     """The file's project is the nearest folder above it that asks for the driver."""
     top = Path.cwd()
-    asking = (folder for folder in Path(path).parents if _asks_for_driver(top / folder / ATTRIBUTES))
+    asking = (folder for folder in Path(path).parents if is_asked_for(top / folder))
     folder = next(asking, Path())
     located = root.named(top)
     location = root.Location(located.top / folder, located.top, located.git_dir, located.common_dir)
     return merge_file(location, Path(path).relative_to(folder).as_posix(), contents, marker_size)
-
-
-def _asks_for_driver(file: Path) -> bool:
-    return file.is_file() and b"merge=bearings" in file.read_bytes()
 
 
 def _by_lines(base: Path, ours: Path, theirs: Path, marker_size: int) -> bool:

@@ -3,7 +3,6 @@
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, cast
@@ -117,13 +116,9 @@ def _merge_driver(project: Project) -> Iterator[Verdict]:
     """The driver is optional, so it is at fault only where the repository asks for it."""
     if project.location.git_dir is None:
         return
-    problem, fix = merge_driver.problem(project), "Run `bearings init --merge-driver`."
-    state = State.FAULT
-    with suppress(Refusal):
-        if "merge=bearings" not in (configuring.read(project.location, merge_driver.ATTRIBUTES).before or ""):
-            state = State.NOTE
-    if problem:
-        yield Verdict("merge driver", state, problem.removesuffix(fix).strip(), fix)
+    if problem := merge_driver.problem(project):
+        state = State.FAULT if merge_driver.is_asked_for(project.location.root) else State.NOTE
+        yield Verdict("merge driver", state, problem, merge_driver.FIX)
     else:
         yield Verdict("merge driver", State.OK, "installed")
 
@@ -190,9 +185,7 @@ def _handshake(location: Location, launch: _Launch, users: list[Client], approve
         return verdict(State.NOTE, f"`{launch}` is not what init writes, so it was not run", fix)
     if usual and not shutil.which(launch.command[0]):
         return verdict(State.FAULT, "`bearings` is not on PATH", detection.NOT_ON_PATH)
-    renew = f"run `bearings init --client {first.name}` with --remove and then without"
-    fix = "Install Bearings again." if usual else f"Mend the entry in {first.server.path}"
-    fix += "" if usual else f", or {renew}." if personal else "."
+    fix = "Install Bearings again." if usual else _how_to_mend(first, personal)
     try:
         greeting = handshake.shake(launch.command, location.root / launch.folder, dict(launch.variables))
     except Refusal as refusal:
@@ -201,3 +194,8 @@ def _handshake(location: Location, launch: _Launch, users: list[Client], approve
         detail = f"`{launch}` is {greeting.name} {greeting.version}, but this is bearings {VERSION}"
         return verdict(State.NOTE, detail, fix)
     return verdict(State.OK, f"`{launch}` gave {greeting.tools} tools in {greeting.seconds:.1f} s")
+
+
+def _how_to_mend(client: Client, personal: bool) -> str:
+    renew = f", or run `bearings init --client {client.name}` with --remove and then without"
+    return f"Mend the entry in {client.server.path}{renew if personal else ''}."

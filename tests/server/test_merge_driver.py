@@ -67,7 +67,7 @@ def test_installing_keeps_other_attributes_and_can_be_undone(repo):
     assert "which is gone" in in_project(repo, merge_driver.problem)
     repo.git("config", "--remove-section", "merge.bearings")
     assert "git config lacks it" in in_project(repo, merge_driver.problem)
-    install(repo)
+    assert install(repo) == ["Merge driver: set merge.bearings in this clone's git config."]
     install(repo, remove=True)
     assert repo.read(".gitattributes") == "*.png binary\r\n" and "bearings" not in repo.git("config", "-l")
     repo.write(".gitattributes", "# bearings:begin merge driver\n*.png binary\n")
