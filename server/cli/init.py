@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -58,7 +59,9 @@ def init(
         names, merge_driver = NAMES, project.location.git_dir is not None
     elif unnamed and is_interactive():
         names, test_command = _offer(project)
-    if test_command or layout or not (names or merge_driver):
+    # Outside git, a client's server finds the project only by its memory files.
+    needs_marking = not (remove or merge_driver or _is_in_project(project.location.root))
+    if test_command or layout or needs_marking or not (names or merge_driver):
         _set_up_files(project, layout or "", test_command or "", dry_run)
     if merge_driver:
         from ..merge_driver import install
@@ -85,10 +88,12 @@ def _offer(project: Project) -> tuple[tuple[str, ...], str]:
 
 
 def _set_up_files(project: Project, layout: str, test_command: str, dry_run: bool) -> None:
-    results = [upkeep.set_test_command(project, test_command, not dry_run)] if test_command else []
-    results.append(upkeep.maintain(project, "init", "", layout, not dry_run))
-    for result in [result for result in results if result.summary] or results[-1:]:
-        say(maintain.describe(result, "Run it again without --dry-run to do it."))
+    setting = upkeep.set_test_command(project, test_command, not dry_run) if test_command else None
+    result = upkeep.maintain(project, "init", "", layout, not dry_run)
+    if setting:
+        diff = "\n".join(filter(None, [setting.diff, result.diff]))
+        result = replace(result, summary=setting.summary + result.summary, diff=diff)
+    say(maintain.describe(result, "Run it again without --dry-run to do it."))
 
 
 def _set_up_clients(
@@ -131,11 +136,16 @@ def _changed_lines(file: ConfigFile) -> Iterator[str]:
 
 def _unmarked_folder() -> str:
     """Running init says that this folder is the project, even if it is outside git and has no memory yet."""
+    here = Path.cwd()
+    return "" if _is_in_project(here) or os.environ.get("BEARINGS_ROOT") or roots.is_too_broad(here) else "."
+
+
+def _is_in_project(folder: Path) -> bool:
     try:
-        roots.discover(Path.cwd())
+        roots.discover(folder)
     except Refusal:
-        return "" if os.environ.get("BEARINGS_ROOT") or roots.is_too_broad(Path.cwd()) else "."
-    return ""
+        return False
+    return True
 
 
 def _next_steps(project: Project, chosen: Sequence[Client]) -> Iterator[str]:

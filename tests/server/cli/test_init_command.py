@@ -6,6 +6,8 @@ import pytest
 from bearings.server.clients import detection
 from bearings.server.clients.catalog import NAMES, clients
 
+from support import Repo
+
 pytestmark = pytest.mark.usefixtures("installed")
 IN_PROJECT = [word for name in NAMES[:-1] for word in ("--client", name)]
 THEIRS = {
@@ -142,3 +144,25 @@ def test_the_test_command_is_guessed_from_the_files(repo, files, command):
     for path, text in files.items():
         repo.write(path, text)
     assert detection.test_command(repo.path) == command
+
+
+def test_a_client_that_is_set_up_outside_git_finds_the_project(tmp_path):
+    (tmp_path / "loose").mkdir()
+    folder = Repo(tmp_path / "loose")
+    init(folder, "--client", "codex", "--dry-run")
+    init(folder, "--remove")
+    assert not any(folder.path.iterdir())
+    init(folder, "--client", "codex")
+    done = folder.cli("doctor")
+    assert done.returncode == 0 and "ok    handshake: codex" in done.stdout
+
+
+def test_the_test_command_and_the_layout_are_reported_together(repo):
+    shown = init(repo, "--test-command", "make test", "--dry-run")
+    assert shown.count("a dry run") == 1 and '+test_command = "make test"' in shown and "+# Plans" in shown
+    assert init(repo, "--test-command", "make test").splitlines() == [
+        "init: done.",
+        "",
+        "- create .memory-bank/bearings.toml",
+        "- create .memory-bank/features/README.md",
+    ]
