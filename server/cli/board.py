@@ -7,7 +7,7 @@ from ...memory.session import Session
 from .terminal import given_root, root_option
 
 
-@click.command()
+@click.command(short_help="Watch the work on a live web page.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

@@ -80,9 +80,8 @@ def confirm(question: str, *, default: bool = False) -> bool:
 
 
 def root_option(command: F) -> F:
-    return click.option("--root", default="", metavar="FOLDER", help="The project, if not the one here.")(
-        command
-    )
+    option = click.option("--root", default="", metavar="FOLDER", help="The project, if not the one here.")
+    return option(command)
 
 
 def format_option(command: F) -> F:

@@ -9,7 +9,7 @@ from ...tools.arguments import Argument, BadArguments
 from ...tools.definition import Tool
 from ...tools.registry import TOOLS
 from .completion import complete_ids
-from .terminal import format_option, open_project, refuse, show
+from .terminal import format_option, open_project, refuse, root_option, show
 
 _IDS = ("item", "id", "scope", "parent", "supersedes", "into")
 _SUMMARIES = {
@@ -26,7 +26,7 @@ _SUMMARIES = {
     "propose_learning": "Propose a rule.",
     "review_learning": "Decide on a proposed rule.",
     "run_check": "Validate the memory, or run the tests.",
-    "maintain": "Migrate, compact, rebuild, map or forget.",
+    "maintain": "Migrate, compact, rebuild, renumber, map or forget.",
 }
 """For the list of commands, which people read; a tool's description is written for a model."""
 
@@ -50,12 +50,12 @@ def command_for(name: str) -> click.Command | None:
     params: list[click.Parameter] = [
         _positional(argument) for name in positional for argument in tool.arguments if argument.name == name
     ]
-    params += map(_option, tool.arguments)
+    params += (_option(argument) for argument in tool.arguments if argument.name != "root")
     summary = _SUMMARIES.get(name) or tool.description.partition(". ")[0]
     command = click.Command(
         name.replace("_", "-"), callback=run, params=params, help=tool.description, short_help=summary
     )
-    return format_option(command)
+    return format_option(root_option(command))
 
 
 def _positional(argument: Argument) -> click.Argument:
