@@ -59,6 +59,10 @@ class BuildRoot:
     def path(self, name: str) -> str:
         return join(self.folder, name)
 
+    def from_project(self, path: str) -> str:
+        """A path in the tree as the files write it."""
+        return path.removeprefix(f"{self.project}/")
+
 
 def committed(tree: Tree) -> BuildRoot | None:
     """This worktree's build memory; None in scratch mode. Raises `BadOverride`."""
@@ -69,6 +73,14 @@ def committed(tree: Tree) -> BuildRoot | None:
             "Correct it, or create the build memory with `bearings init --layout build`."
         )
     return intended(tree) if named_by or _markers(tree, folder)[0] else None
+
+
+def usable(tree: Tree) -> BuildRoot | None:
+    """As `committed`, but None for a bad override, which reading and the check report."""
+    try:
+        return committed(tree)
+    except BadOverride:
+        return None
 
 
 def intended(tree: Tree) -> BuildRoot:
@@ -82,10 +94,7 @@ def intended(tree: Tree) -> BuildRoot:
 
 def adr_folder(tree: Tree) -> str | None:
     """The folder where the build memory keeps decisions; None if there is no usable build memory."""
-    try:
-        root = committed(tree)
-    except BadOverride:
-        return None
+    root = usable(tree)
     return root and root.adr
 
 

@@ -188,6 +188,11 @@ def allow(fields: Mapping[str, str], known: Iterable[str], purpose: str) -> None
         raise Refusal(f"{purpose} has no field {', '.join(map(repr, unknown))}. {takes}")
 
 
+def unknown_word(given: str, what: str, known: Iterable[str]) -> Refusal:
+    """The refusal of a status, kind or the like that is none of those that there are."""
+    return Refusal(f"{given[:40]!r} is no {what}. There are: {', '.join(known)}.")
+
+
 def listed(value: str) -> tuple[str, ...]:
     """A list that came in a string field: as JSON, one per line, or separated by commas."""
     import json

@@ -44,7 +44,7 @@ class BuildMemory(
         return reading.parts(tree, root)
 
     def paths(self, tree: Tree) -> list[str]:
-        root = _root(tree)
+        root = build_root.usable(tree)
         return [root.folder, root.tickets, root.adr] if root else []
 
     def start(self, write: Write, item: Item) -> None:
@@ -81,7 +81,7 @@ class BuildMemory(
             )
 
     def fit_plan(self, tree: Tree, plan: NewPlan) -> Fit:
-        if _root(tree) is None:
+        if build_root.usable(tree) is None:
             return Fit.NO
         from .build import PLAN_ID
 
@@ -95,7 +95,7 @@ class BuildMemory(
         return planning.plan(write, plan)
 
     def fit_record(self, tree: Tree, entry: Entry, item: Item | None) -> Fit:
-        if _root(tree) is None:
+        if build_root.usable(tree) is None:
             return Fit.NO
         if entry.kind is Kind.DEFERRAL:
             return Fit.OWN if item or not entry.item else Fit.PRESENT
@@ -129,7 +129,7 @@ class BuildMemory(
     def guard(self, draft: Draft, check: Check) -> Sequence[Finding]:
         from . import validator
 
-        root = _root(draft)
+        root = build_root.usable(draft)
         return validator.guard(draft, root, check.now) if root else ()
 
     def upkeep(self, tree: Tree, upkeep: Upkeep) -> Callable[[Write], None] | None:
@@ -137,7 +137,7 @@ class BuildMemory(
             from . import seeding
 
             return partial(seeding.init, extra=upkeep.target)
-        if upkeep.action == "rebuild" and upkeep.layout and _root(tree):
+        if upkeep.action == "rebuild" and upkeep.layout and build_root.usable(tree):
             from ..adr.writing import rebuild
 
             return partial(rebuild, create=True)
@@ -148,11 +148,11 @@ class BuildMemory(
         return None
 
     def shared(self, tree: Tree) -> list[str]:
-        root = _root(tree) or BuildRoot(build_root.DEFAULT_ROOT, "docs/tickets", "docs/adr")
+        root = build_root.usable(tree) or BuildRoot(build_root.DEFAULT_ROOT, "docs/tickets", "docs/adr")
         return [f"/{path}" for path in (root.ledger, root.index, root.manifest, root.deferrals)]
 
     def merge(self, file: Merge) -> "Merged | None":
-        if (root := _root(file.here)) is None:
+        if (root := build_root.usable(file.here)) is None:
             return None
         from .merge import merge_register
 
@@ -161,7 +161,7 @@ class BuildMemory(
     def doubles(self, tree: Tree) -> list[Double]:
         from . import renumber
 
-        return renumber.doubles(_build(tree)) if _root(tree) else []
+        return renumber.doubles(_build(tree)) if build_root.usable(tree) else []
 
     def fresh_number(self, write: Write, double: Double) -> int:
         from . import renumber
@@ -171,7 +171,7 @@ class BuildMemory(
     def is_history(self, tree: Tree, path: str, line: int) -> bool:
         from . import renumber
 
-        root = _root(tree)
+        root = build_root.usable(tree)
         return root is not None and renumber.is_history(_build(tree), path, line)
 
 
@@ -179,10 +179,3 @@ def _build(tree: Tree) -> "Build":
     from .build import Build
 
     return Build.of(tree)
-
-
-def _root(tree: Tree) -> BuildRoot | None:
-    try:
-        return build_root.committed(tree)
-    except BadOverride:
-        return None

@@ -48,7 +48,7 @@ def change_fields(write: Write, build: Build, row: ChainRow, fields: Mapping[str
             text = splicing.with_field(text, "Depends on", _earlier(build, row, listed(value)) or "nothing")
         elif name == "name":
             document = Document(text)
-            title = document.heading("", 1)
+            title = document.top
             start, end = (title.start, title.start + 1) if title else (0, 0)
             text = document.spliced([(start, end, [f"# {row.id} — {splicing.inline(value)}"])])
     write.files.write(ticket.path, text)
@@ -89,11 +89,9 @@ def _written_out(write: Write, build: Build, row: ChainRow, text: str, fields: M
         line for line in text.split("\n") if not (line.startswith(">") and "skeleton only" in line.lower())
     )
     text = splicing.with_field("\n".join(kept), "Kind", "ticket")
-    text = splicing.with_field(text, "Run", composing.run_line(build.from_project(ticket.path)))
+    text = splicing.with_field(text, "Run", composing.run_line(build.root.from_project(ticket.path)))
     if (position := row.row.table.column("kind")) is not None:
-        lines = splicing.text_of(write.files, build.root.manifest).split("\n")
-        lines[row.line - 1] = splicing.with_cell(lines[row.line - 1], position, "ticket")
-        write.files.write(build.root.manifest, "\n".join(lines))
+        splicing.set_cell(write, build.root.manifest, row.row, position, "ticket")
     return text
 
 

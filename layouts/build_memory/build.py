@@ -36,6 +36,10 @@ class Progress:
     def next_id(self) -> str:
         return self.remaining[0].id if self.remaining else "DONE"
 
+    def next_after(self, landing: str) -> str:
+        """What `next_id` will be once a row has landed."""
+        return next((row.id for row in self.remaining if row.id != landing), "DONE")
+
 
 class Build:
     """Each file is parsed when first asked for. After changing a draft, make a new `Build` of it."""
@@ -99,10 +103,6 @@ class Build:
         return usual or next(
             (page for path, page in pages.items() if ticket in path and page.id == ticket), None
         )
-
-    def from_project(self, path: str) -> str:
-        """A path in the tree as the files write it."""
-        return path.removeprefix(f"{self.root.project}/")
 
     def _register(self, path: str, parser: Parser[T], empty: Callable[..., T]) -> T:
         try:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from ... import templates
 from ...storage.errors import Refusal
-from ..requests import Change, Entry, Write, allow, require
+from ..requests import Change, Entry, Write, allow, require, unknown_word
 from . import splicing
 from .build import Build
 from .grammar import ticket_id
@@ -55,8 +55,7 @@ def add(write: Write, build: Build, entry: Entry) -> str:
     kind = entry.fields.get("kind", "").strip()
     letter = next((key for key, word in KINDS.items() if kind.lower() in (key.lower(), word)), "")
     if kind and not letter:
-        known = ", ".join(f"{key} ({word})" for key, word in KINDS.items())
-        raise Refusal(f"{kind[:40]!r} is no kind of deferral. There are: {known}.")
+        raise unknown_word(kind, "kind of deferral", (f"{key} ({word})" for key, word in KINDS.items()))
     if letter == "P":
         require(entry.fields, _PREREQUISITE_NEEDS, "A deferral that waits for a person")
     current = next((row.id for row in queue(build)), ticket_id(build.ledger.get("lastCompleted")))
@@ -126,8 +125,7 @@ def update(write: Write, build: Build, line: int, change: Change) -> None:
     word = change.status.strip().upper().replace("_", "-").replace(" ", "-")
     status = _STATUS_WORDS.get(word, word)
     if status not in ("", _AGAIN, *DEFERRAL_STATUSES):
-        known = ", ".join((*DEFERRAL_STATUSES, _AGAIN))
-        raise Refusal(f"{change.status[:40]!r} is no status of a deferral. There are: {known}.")
+        raise unknown_word(change.status, "status of a deferral", (*DEFERRAL_STATUSES, _AGAIN))
     lines = splicing.text_of(write.files, build.root.deferrals).split("\n")
     for field, addition in _cells(change.fields).items():
         position = deferral.row.table.column(*_CELLS[field])
@@ -161,7 +159,7 @@ def settle(write: Write, build: Build, names: Sequence[str], evidence: str) -> N
 def _status_cell(write: Write, deferral: Deferral, status: str, evidence: str) -> str:
     old = deferral.row.cells[-1]
     # A change must bring a date that the row lacked; the second one in a day brings the time as well.
-    stamps = (write.today, write.stamp, write.now.isoformat(timespec="milliseconds").replace("+00:00", "Z"))
+    stamps = (write.today, write.stamp, write.instant)
     when = next((stamp for stamp in stamps if stamp not in deferral.row.text), write.stamp)
     said = f" ({splicing.cell(evidence)})" if evidence else ""
     if status == _AGAIN:

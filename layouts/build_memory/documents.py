@@ -124,7 +124,7 @@ def parse_ticket(path: str, data: bytes) -> Ticket | None:
     whole = Document(encoding.decode(path, data))
     shown = hide_private(whole.text, keep_lines=True)
     document, page = whole if shown is whole.text else Document(shown), _page(path, whole)
-    heading = document.heading("", 1)
+    heading = document.top
     title = re.sub(r"^\S+\s+[—–-]\s+|^\S+:\s+", "", heading.title) if heading else ""
     criteria = list_entries(_body(document, "acceptance"))
     boxes = _CHECKBOX.findall(shown)

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 
 from ...storage.errors import Refusal
-from ..requests import NewItem, Write, allow
+from ..requests import NewItem, Write, allow, unknown_word
 from .build import Build
 from .composing import FIELDS, KINDS, MARKER_FIELDS, TAIL, TAILS, Sheet
 from .grammar import ACCEPTANCE_GATE, ID
@@ -84,7 +84,7 @@ def sheets(build: Build, ids: Ids, items: Sequence[NewItem], split: str) -> list
 
 def tail(ids: Ids, name: str, after: str) -> list[Sheet]:
     if name not in TAILS:
-        raise Refusal(f"{name[:40]!r} is no tail. There are: {', '.join(TAILS)}.")
+        raise unknown_word(name, "tail", TAILS)
     made: list[Sheet] = []
     for template in TAILS[name]:
         previous = made[-1].id if made else after
@@ -95,7 +95,7 @@ def tail(ids: Ids, name: str, after: str) -> list[Sheet]:
 def _sheet(ids: Ids, item: NewItem, default_id: str) -> Sheet:
     kind = item.fields.get("kind") or _kind_of(item.id) or "ticket"
     if kind not in KINDS:
-        raise Refusal(f"{kind[:40]!r} is no kind of ticket. There are: {', '.join(KINDS)}.")
+        raise unknown_word(kind, "kind of ticket", KINDS)
     allow(item.fields, MARKER_FIELDS if kind in _PREFIXES else FIELDS, f"A {kind} of the build chain")
     name = item.id or ("" if kind in _PREFIXES else default_id)
     return Sheet(

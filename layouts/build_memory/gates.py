@@ -4,7 +4,7 @@ import re
 
 from ... import templates
 from ...storage.errors import Refusal
-from ..requests import Change, Write, allow, require, some
+from ..requests import Change, Write, allow, require, some, unknown_word
 from . import deferring, finishing, splicing, starting
 from .build import Build
 from .documents import STATUS_LINE
@@ -37,9 +37,8 @@ def answer_marker(write: Write, build: Build, row: ChainRow, change: Change) -> 
     """A gate's verdict, or a person's word that their task is done."""
     verdict = _VERDICTS.get(change.status.strip().lower().replace("_", "-"))
     if verdict is None:
-        raise Refusal(
-            f"{change.status[:40]!r} is no verdict on {row.id}. "
-            "There are: passed, signed, skipped, not-passable."
+        raise unknown_word(
+            change.status, f"verdict on {row.id}", ("passed", "signed", "skipped", "not-passable")
         )
     verdict = "SIGNED" if verdict == "PASSED" and row.id == ACCEPTANCE_GATE else verdict
     _validate(change, f"Answering {row.id}")
@@ -56,7 +55,7 @@ def answer_marker(write: Write, build: Build, row: ChainRow, change: Change) -> 
     _add_decision(write, edit, row.id, title, verdict or "no change", change)
     said = splicing.clipped(quoted(change), 900, "·")
     if opens:
-        following = next((other.id for other in build.progress.remaining if other.id != row.id), "DONE")
+        following = build.progress.next_after(row.id)
         if row.is_gate:
             edit.set(nextTicket=following, lastCompleted=row.id)
         edit.log(row.id, "gate", verdict, said, f"next → {following}")
@@ -109,7 +108,7 @@ def _validate(change: Change, purpose: str) -> None:
     kind = change.fields.get("kind") or "decision"
     require(change.fields, ANSWER_NEEDS | (_SCOPE_NEEDS if kind == "pre-authorization" else {}), purpose)
     if kind not in GATE_KINDS:
-        raise Refusal(f"{kind[:40]!r} is no kind of gate decision. There are: {', '.join(GATE_KINDS)}.")
+        raise unknown_word(kind, "kind of gate decision", GATE_KINDS)
 
 
 def _require_passable(build: Build, row: ChainRow, verdict: str) -> None:

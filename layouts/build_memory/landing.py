@@ -10,6 +10,7 @@ from ..model import Item, Kind, Status
 from ..requests import Closing, Entry, Outcome, Write, allow, listed, require, some
 from . import deferring, finishing, runs, splicing, starting
 from .build import Build
+from .composing import run_line
 from .grammar import NOTHING, mentions, rows, words
 from .holds import clearing, require_reached, unfit
 from .items import CLOSE_NEEDS, UNVERIFIED
@@ -94,7 +95,7 @@ def close(write: Write, row: ChainRow, closing: Closing) -> None:
     )
 
     edit = LedgerEdit(write, build)
-    following = next((other.id for other in build.progress.remaining if other.id != row.id), "DONE")
+    following = build.progress.next_after(row.id)
     tip = (
         state_value(facts.branch) if facts.branch != runs.UNKNOWN and "#" not in facts.branch else facts.base
     )
@@ -105,7 +106,7 @@ def close(write: Write, row: ChainRow, closing: Closing) -> None:
     if returning != build.ledger.returning:
         edit.set(returnPass=", ".join(returning) or "(none)")
     if pending:
-        rerun = f"`implement-spec spec={build.from_project(build.ticket_path(row))}`"
+        rerun = run_line(build.root.from_project(build.ticket_path(row)))
         cells = {"ticket": row.id, "gate": splicing.cell(gate), "what": splicing.cell(action), "re": rerun}
         edit.add_row(RETURN_PASS, RETURN_COLUMNS, {**cells})
     deferrals = "; ".join(

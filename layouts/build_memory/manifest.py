@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from ...storage import escaping
-from ...storage.markdown import Document, hide_private, list_entries
+from ...storage.markdown import Document, list_entries, visible
 from ..model import Finding, Record
 from ..sections import sections
 from .grammar import Row, Table, debris, guess, id_of_file, plain, rows, tables, unbarred
@@ -79,8 +79,8 @@ def parse_manifest(path: str, text: str) -> Manifest:
     index = document.heading(REQUIREMENTS, 2)
     indexed = rows(lines, index.start, index.end) if index else []
     literal_from = _setting(text, "req_index_literal_from")
-    shown = Document(hide_private(text, keep_lines=True))
-    title, goal = shown.heading("", 1), shown.heading("goal", 2)
+    shown = visible(text)
+    title, goal = shown.top, shown.heading("goal", 2)
     return Manifest(
         path,
         escaping.from_inline(title.title) if title else "",

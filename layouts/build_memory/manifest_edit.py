@@ -42,19 +42,16 @@ def add_rows(
 
 def skip(write: Write, build: Build, row: ChainRow, mark: str) -> None:
     """Take a row out of the order of work, by a mark in its gate cell."""
-    lines, old = splicing.text_of(write.files, build.root.manifest).split("\n"), row.row.cells[-1]
-    lines[row.line - 1] = splicing.with_cell(
-        lines[row.line - 1], -1, mark if old in ("", NOTHING) else f"{old}; {mark}"
+    old = row.row.cells[-1]
+    splicing.set_cell(
+        write, build.root.manifest, row.row, -1, mark if old in ("", NOTHING) else f"{old}; {mark}"
     )
-    write.files.write(build.root.manifest, "\n".join(lines))
 
 
 def unskip(write: Write, build: Build, row: ChainRow) -> None:
     """Cut a row's gate cell off where its mark begins."""
-    lines, old = splicing.text_of(write.files, build.root.manifest).split("\n"), row.row.cells[-1]
-    kept = _SKIP_WORD.split(old, maxsplit=1)[0].rstrip(" ;,`*")
-    lines[row.line - 1] = splicing.with_cell(lines[row.line - 1], -1, kept or NOTHING)
-    write.files.write(build.root.manifest, "\n".join(lines))
+    kept = _SKIP_WORD.split(row.row.cells[-1], maxsplit=1)[0].rstrip(" ;,`*")
+    splicing.set_cell(write, build.root.manifest, row.row, -1, kept or NOTHING)
 
 
 def note_extension(write: Write, build: Build, what: str) -> None:

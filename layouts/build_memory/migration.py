@@ -100,10 +100,7 @@ def _destination(tree: Tree, root: BuildRoot, source: str, path: str) -> str | N
 
 def _run_id(tree: Tree, path: str) -> str:
     stem = re.sub(r"_[0-9]{8}$", "", posixpath.basename(path).removeprefix(_RUN_PREFIX).removesuffix(".md"))
-    try:
-        title = re.search(r"(?m)^# .*", tree.text(path, conflicts_ok=True) or "")
-    except Unreadable:
-        title = None
+    title = re.search(r"(?m)^# .*", tree.text_or_empty(path))
     found = (
         re.match(_DOTTED, stem)
         or re.search(r"([A-Za-z]+)([0-9]+)-([0-9]+[a-z]?)", stem)
@@ -149,7 +146,7 @@ def _converted(write: Write, root: BuildRoot) -> str:
     if not ledger.keys:
         raise Refusal("The scratch ledger has no CURRENT STATE keys. Add that block to it, then call again.")
     paths = {"manifest": root.manifest, "memoryRoot": root.folder}
-    defaults = _DEFAULTS | {name: path.removeprefix(f"{root.project}/") for name, path in paths.items()}
+    defaults = _DEFAULTS | {name: root.from_project(path) for name, path in paths.items()}
     defaults["updatedAt"] = write.stamp
     ordered = [
         lines[key.line - 1]

@@ -70,8 +70,8 @@ def context(build: Build) -> dict[str, object]:
         "build_name": splicing.inline(build.manifest.title.removesuffix(" manifest") or "the build"),
         "spec_path": splicing.inline(build.ledger.get("canonicalSpec")) or "the spec",
         "req_id_pattern": build.manifest.requirement_pattern or "its own requirement ids",
-        "root": build.from_project(build.root.folder),
-        "tickets": build.from_project(build.root.tickets),
+        "root": build.root.from_project(build.root.folder),
+        "tickets": build.root.from_project(build.root.tickets),
     }
 
 
@@ -81,7 +81,7 @@ def _configure(write: Write, build: Build, request: NewPlan) -> Build:
         if not write.files.is_file(path):
             raise Refusal(f"The spec {path} is no file. Write it first, or correct the path.")
         edit = LedgerEdit(write, build)
-        edit.set(canonicalSpec=state_value(build.from_project(path)))
+        edit.set(canonicalSpec=state_value(build.root.from_project(path)))
         edit.save()
     if (pattern := request.fields.get("req_id_pattern")) and pattern != build.manifest.requirement_pattern:
         if build.manifest.requirement_pattern or not pattern.isprintable():
@@ -175,7 +175,7 @@ def _write_rows(write: Write, build: Build, request: NewPlan, place: _Place, she
         )
         path = join(build.root.tickets, file)
         if not write.files.create(
-            path, compose(sheet, build.from_project(path), f"{label} of {total}", values)
+            path, compose(sheet, build.root.from_project(path), f"{label} of {total}", values)
         ):
             raise Refusal(f"{path} exists, though the chain does not list it. Move it away, then call again.")
         if sheet.kind == "gate":

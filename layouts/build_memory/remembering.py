@@ -4,7 +4,7 @@ from ...storage import git
 from ...storage.errors import Refusal
 from ...storage.revision import RevisionTree
 from ..model import Kind, Record
-from ..requests import Entry, Write, allow
+from ..requests import Entry, Write, allow, unknown_word
 from . import deferring, splicing
 from .build import Build
 from .ledger_edit import LedgerEdit
@@ -25,7 +25,7 @@ def add(write: Write, entry: Entry) -> str:
         allow(entry.fields, ("kind",), "A log entry")
         kind = entry.fields.get("kind") or LOG_KINDS[0]
         if kind not in LOG_KINDS:
-            raise Refusal(f"{kind[:40]!r} is no kind of log entry to add. There are: {', '.join(LOG_KINDS)}.")
+            raise unknown_word(kind, "kind of log entry to add", LOG_KINDS)
         edit.log(entry.item or round_id(build), kind, text)
     else:
         allow(entry.fields, (), "A finding")

@@ -95,7 +95,7 @@ def _new_run(write: Write, build: Build, row: ChainRow, started: str) -> str:
     return templates.render(
         "build_memory/run.md",
         id=row.id,
-        spec=build.from_project(build.ticket_path(row)),
+        spec=build.root.from_project(build.ticket_path(row)),
         base=splicing.inline(build.ledger.get("chainTip")) or UNKNOWN,
         branch=splicing.inline(write.branch) or UNKNOWN,
         started=started,

@@ -79,18 +79,14 @@ def init(write: Write, name: str = "", *, extra: str = "", guards: bool = True) 
 
 
 def _values(write: Write, root: BuildRoot, name: str) -> dict[str, object]:
-    def local(path: str) -> str:
-        return path.removeprefix(f"{root.project}/")
-
     spec = write.files.find(posixpath.dirname(root.folder), "spec.md")
-    location = write.files.location
-    home = location.common_dir.parent if location.common_dir and not location.prefix else location.root
+    project = posixpath.basename(root.project) or write.files.location.project_name
     return {
-        "build_name": splicing.clipped(name or posixpath.basename(root.project) or home.name, 120, "`"),
-        "spec_path": local(spec) if spec else "(none)",
-        "root": local(root.folder),
-        "tickets": local(root.tickets),
-        "adr": local(root.adr),
+        "build_name": splicing.clipped(name or project, 120, "`"),
+        "spec_path": root.from_project(spec) if spec else "(none)",
+        "root": root.from_project(root.folder),
+        "tickets": root.from_project(root.tickets),
+        "adr": root.from_project(root.adr),
         "today": write.today,
         "stamp": write.stamp,
     }

@@ -8,7 +8,7 @@ from ...storage.errors import Refusal
 from ...storage.markdown import Document, close_private, hide_private
 from ...storage.tree import Tree
 from ..requests import Write
-from .grammar import NOTHING, Table, header_fields, tables
+from .grammar import NOTHING, Row, Table, header_fields, tables
 
 Columns = Mapping[str | tuple[str, ...], str]
 """Cell text by the start of its column's name."""
@@ -112,6 +112,12 @@ def with_field(text: str, name: str, value: str) -> str:
     before, after = lines[number - 1][:start], lines[number - 1][start + len(old) :]
     lines[number - 1] = (f"{before}{value}" if old else f"{before.rstrip()} {value}") + after
     return "\n".join(lines)
+
+
+def set_cell(write: Write, path: str, row: Row, position: int, text: str) -> None:
+    lines = text_of(write.files, path).split("\n")
+    lines[row.line - 1] = with_cell(lines[row.line - 1], position, text)
+    write.files.write(path, "\n".join(lines))
 
 
 def add_to_file(write: Write, path: str, new: Sequence[str]) -> None:

@@ -14,8 +14,6 @@ from .ledger_edit import LedgerEdit, state_value
 from .manifest import ChainRow
 from .orientation import stale_tokens
 
-SETUP_KEYS = ("buildWorktree", "buildBranchBase", "pinnedBaseSha", "chainTip", "autonomy")
-
 
 def start(write: Write, row: ChainRow) -> None:
     build = Build.of(write.files)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...storage import escaping
 from ...storage.errors import Refusal
 from ..model import Item, Kind, Status
-from ..requests import Change, Closing, Entry, Outcome, Write, allow, require
+from ..requests import Change, Closing, Entry, Outcome, Write, allow, require, unknown_word
 from . import amending, finishing, gates, landing, manifest_edit, splicing, starting
 from .build import Build
 from .grammar import ticket_id
@@ -55,8 +55,8 @@ def update_item(write: Write, item: Item, change: Change) -> None:
     elif status in ("untested", "failing"):
         _mark(write, build, row, item, Status(status), change)
     elif status:
-        known = ", ".join(("untested", "failing", "blocked", "passing", "unblocked", *_SKIPS))
-        raise Refusal(f"{change.status[:40]!r} is no status of a ticket. There are: {known}.")
+        known = ("untested", "failing", "blocked", "passing", "unblocked", *_SKIPS)
+        raise unknown_word(change.status, "status of a ticket", known)
     else:
         _edit(write, row, change)
 
@@ -87,9 +87,7 @@ def update_build(write: Write, change: Change) -> None:
     status = "done" if status == "passing" else status
     allow(change.fields, (*_SETTINGS, *ANSWER_NEEDS), "The build")
     if status not in ("", *_BUILD_STATUSES):
-        raise Refusal(
-            f"{change.status[:40]!r} is no status of the build. There are: {', '.join(_BUILD_STATUSES)}."
-        )
+        raise unknown_word(change.status, "status of the build", _BUILD_STATUSES)
     words = {name: change.fields[name] for name in ANSWER_NEEDS if name in change.fields}
     if words and status != "done" and "harness" not in change.fields:
         raise Refusal("An answer belongs to a gate or a ticket: call `update` with its id.")

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from ....storage import git
-from ....storage.errors import Refusal, Unreadable
+from ....storage.errors import Refusal
 from ....storage.tree import Tree, inside, join
 from ...build_root import GUARDS_MARKER, BuildRoot
 from ...checking import RuleSet
@@ -78,10 +78,7 @@ class Subject(Build):
 
     def text(self, path: str) -> str:
         """Empty for a file that is missing, or unreadable, which has a finding of its own."""
-        try:
-            return self.tree.text(path, conflicts_ok=True) or ""
-        except Unreadable:
-            return ""
+        return self.tree.text_or_empty(path)
 
     def locate(self, path: str) -> str | None:
         """Where in the tree a path from the ledger leads: from the project folder, the root or the top."""

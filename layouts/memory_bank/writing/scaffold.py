@@ -40,8 +40,5 @@ def core(write: Write, places: Places, role: str) -> Document:
 
 
 def _template(write: Write, name: str) -> str:
-    location = write.files.location
-    # A worktree's folder is named after a branch, not after the project.
-    main = location.common_dir.parent if location.common_dir and not location.prefix else location.root
     auto = "\n".join(roadmap.block([]))
-    return render(f"bank/{name}.md", project=escaping.inline(main.name), auto=auto)
+    return render(f"bank/{name}.md", project=escaping.inline(write.files.location.project_name), auto=auto)
