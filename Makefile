@@ -18,6 +18,7 @@ bench: $(VENV)/.test .peers/.installed  ## Measure Bearings beside its peers (Li
 	$(BIN)/python benchmarks/peers.py $(ARGS)
 	$(BIN)/python benchmarks/build_tree.py
 	$(BIN)/python benchmarks/code_map.py
+	$(BIN)/python benchmarks/claims.py
 
 .peers/.installed:
 	npm install --prefix $(@D) --no-audit --no-fund --no-package-lock --loglevel=error \

@@ -53,7 +53,7 @@ def why_not(queue: Queue, item: Item) -> str:
 def blocked(queue: Queue, item: Item) -> str:
     history = reversed(queue.view.records.of_item(item.id))
     told = (record.text for record in history if Status.BLOCKED in (record.status, record.marks))
-    cause = next(told, "") or item.hold or " ".join(item.remarks[:1]) or item.name
+    cause = next(told, "") or " ".join(item.remarks[:1]) or item.hold or item.name
     return f"{item.id} is blocked for a person: {cause[:240].rstrip('. ')}. {_REOPEN}"
 
 

@@ -12,7 +12,7 @@ from ..layouts.requests import Upkeep
 from ..storage import encoding, secrets
 from ..storage.draft import FileChange
 from ..storage.errors import Refusal, Unreadable
-from ..storage.markdown import hide_private
+from ..storage.markdown import Document, hide_private
 from . import remembering, trust
 from .catalog import layout_named
 from .project import Project
@@ -90,9 +90,8 @@ def _diff(change: FileChange) -> Iterator[str]:
         return
     if change.before is None and len(after) > 2000:
         return
-    lines = difflib.unified_diff(
-        before.split("\n"), after.split("\n"), change.path, change.path, n=1, lineterm=""
-    )
+    old, new = Document(before).lines, Document(after).lines
+    lines = difflib.unified_diff(old, new, change.path, change.path, n=1, lineterm="")
     for number, line in enumerate(lines):
         if number == _DIFF_LINES:
             yield f"… more changes in {change.path}"

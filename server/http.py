@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..memory.session import Session
 from ..storage.errors import Refusal
+from . import collector
 from .app import App
 from .stdio import shut_down
 
@@ -60,6 +61,7 @@ def serve(session: Session, listener: socket.socket, access: Access) -> None:
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             shut_down(session)  # A graceful stop would wait for subscriptions, which never end.
 
+    collector.for_a_long_run()
     # Replies are written in pieces, each of which would otherwise wait for the last one's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(

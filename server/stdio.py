@@ -8,12 +8,14 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from ..memory.session import Session
+from . import collector
 from .app import App
 
 
 def serve(session: Session) -> None:
     """Serve until standard input closes or a signal arrives."""
     app = App(session)
+    collector.for_a_long_run()
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -93,7 +93,7 @@ def _options(url: str) -> dict[str, str]:
     except ImportError:
         raise StoreDown(
             "BEARINGS_STORE names a PostgreSQL store, but its driver is missing. "
-            "Install it with: pip install 'bearings-mcp[postgres]'"
+            "Install Bearings from its clone as '.[postgres]'."
         ) from None
     # After a stray @, / or ?, a piece of the password would be read as the host or port, and then be quoted.
     if re.fullmatch(r"\w+://([^@/?]*@)?[^@]*", url):

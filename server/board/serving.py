@@ -8,6 +8,7 @@ import uvicorn
 
 from ...memory.project import Project
 from ...storage.errors import Refusal
+from .. import collector
 from .app import application
 
 USUAL_PORT = 7420
@@ -44,5 +45,6 @@ def web_server(project: Project) -> uvicorn.Server:
 
 
 def serve(project: Project, listener: socket.socket) -> None:
+    collector.for_a_long_run()
     with suppress(KeyboardInterrupt):
         web_server(project).run([listener])

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ...storage.errors import Refusal
+from .. import collector
 from ..version import VERSION
 
 _COMMANDS = {
@@ -82,8 +83,7 @@ def bearings(root: str) -> None:
 
 
 def main() -> None:
-    # Imports and parses make many lasting objects and little garbage, so frequent collections waste time.
-    gc.set_threshold(100_000, 5, 20)
+    collector.for_a_short_run()
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="replace")
     try:

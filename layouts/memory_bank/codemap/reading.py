@@ -19,7 +19,7 @@ LANGUAGES = {
     ".rs": "Rust",
     ".java": "Java",
 }
-NEEDS_EXTRA = "needs the map extra (pip install 'bearings-mcp[map]')"
+NEEDS_EXTRA = "needs the map extra (install Bearings from its clone as '.[map]')"
 _LARGEST = 1024 * 1024
 _MINIFIED_WIDTH = 300
 _REMINDER = re.compile(rb"(?:#|//|/\*)\s*(?:TODO|FIXME|HACK|XXX)\b")

@@ -158,7 +158,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_mapped(project, monkeypatc
     assert [row["file"] for row in rows[1:]] == ["a.py"]
     assert "does not parse: bad.py" in project.said
     assert "minified: bundle.js" in project.said
-    assert "bearings-mcp[map]'): b.go" in project.said
+    assert ".[map]'): b.go" in project.said
     assert "Communities" not in project.read("codebase/god-nodes.md")
 
 
