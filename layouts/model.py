@@ -77,6 +77,8 @@ class Item(_Sparse):
     tags: tuple[str, ...] = ()
     hold: str = ""
     """Why the layout keeps the item from starting though it is open, and what would help."""
+    blocked_by: str = ""
+    """What the file gives as the reason for a block."""
     gate: Gate | None = None
     started: str = ""
     """When the file says that it became `in_progress`."""
@@ -85,10 +87,10 @@ class Item(_Sparse):
     needs: tuple[str, ...] = ()
     """The `fields` that finishing it will need, each as `name: what it is`."""
     remarks: tuple[str, ...] = ()
-    """Further lines for the brief, such as why it is blocked."""
+    """Further lines for the brief."""
 
     def __post_init__(self) -> None:
-        _hide(self, "name", "description", "acceptance", "remarks", "hold", "files", "tags")
+        _hide(self, "name", "description", "acceptance", "remarks", "hold", "blocked_by", "files", "tags")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from .catalog import Catalog
 from .elsewhere import Elsewhere
 from .picking import Queue
 from .transaction import Written
+from .view import View
 
 _SHOWN = 5
 _REOPEN = "To reopen it: update(status=untested)."
@@ -51,10 +52,14 @@ def why_not(queue: Queue, item: Item) -> str:
 
 
 def blocked(queue: Queue, item: Item) -> str:
-    history = reversed(queue.view.records.of_item(item.id))
+    cause = why_blocked(queue.view, item)[:240].rstrip(". ")
+    return f"{item.id} is blocked for a person: {cause}. {_REOPEN}"
+
+
+def why_blocked(view: View, item: Item) -> str:
+    history = reversed(view.records.of_item(item.id))
     told = (record.text for record in history if Status.BLOCKED in (record.status, record.marks))
-    cause = next(told, "") or " ".join(item.remarks[:1]) or item.hold or item.name
-    return f"{item.id} is blocked for a person: {cause[:240].rstrip('. ')}. {_REOPEN}"
+    return item.blocked_by or next(told, "") or item.hold or "no reason is recorded"
 
 
 def on_hold(item: Item) -> str:

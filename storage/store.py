@@ -80,7 +80,7 @@ class Store:
         self.now = 0.0
         """The database's clock at the last refresh, in seconds since the epoch."""
         self._epoch = ""
-        self._number = 0
+        self._number: int = 0
         self._kinds: dict[str, dict[str, Value]] = {}
         self._versions: dict[str, int] = {}
         self._undo: dict[tuple[str, str], Value] = {}

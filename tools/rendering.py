@@ -33,7 +33,9 @@ def gist(seen: Seen, most: int = 300, text: str | None = None) -> str:
         # The end of a test's output says more than its start.
         first, _, rest = text.strip().partition("\n")
         result = f"{first} … {rest[-most + 60 :]}" if len(text) > most and len(first) < 120 else text
-        return f"{line(record.title, 200)} → {record.status or 'failed'}: {line(result, most + 80)}"
+        outcome = record.status or "failed"
+        said = result if result.lower().startswith(outcome) else f"{outcome}: {result}"
+        return f"{line(record.title, 200)} → {line(said, most + 80)}"
     title, text = line(record.title, 120), line(text, most)
     repeats = line(record.text, 200).startswith(title.rstrip("…"))
     return text if repeats and not text.startswith("…") else f"{title}: {text}" if text else title
@@ -112,6 +114,7 @@ def dossier(known: Dossier, budget: int) -> list[Section]:
         f"Status: {item.status}{', unverified' if item.unverified else ''} · {line(item.path)}:{item.line}"
     ]
     facts += [quote(item.description, budget // 2)] if item.description.strip() else []
+    facts += [f"Blocked: {line(item.blocked_by, 600)}"] if item.blocked_by else []
     facts.append(_tests(known))
     facts += [f"Plan goal: {line(plan.goal or plan.title)}"] if plan and (plan.goal or plan.title) else []
     for label, values in (("Files", item.files), ("Tags", item.tags), ("Depends on", item.depends_on)):

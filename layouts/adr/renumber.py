@@ -2,15 +2,13 @@
 
 import posixpath
 import re
-from contextlib import suppress
 
-from ...storage.errors import Unreadable
 from ...storage.tree import Tree, join
 from ..merges import Double, Holder, taken_twice
 from ..requests import Write
 from . import folders
-from .decision import NAME, Decision, highest_mention
-from .writing import refresh_index
+from .decision import NAME, Decision
+from .writing import next_number, refresh_index
 
 
 def doubles(tree: Tree) -> list[Double]:
@@ -31,14 +29,7 @@ def doubles(tree: Tree) -> list[Double]:
 
 
 def fresh_number(write: Write, double: Double) -> int:
-    folder = posixpath.dirname(double.holders[0].path)
-    docs = posixpath.dirname(folder)
-    mentioned = [int(name[2]) for name in map(NAME.fullmatch, write.files.entries(folder)) if name]
-    for place in (folder, join(docs, "build"), join(docs, "tickets"), ".memory-bank"):
-        for path in write.files.files(place, ".md"):
-            with suppress(Unreadable):
-                mentioned.append(write.files.parsed(path, highest_mention, conflicts_ok=True) or 0)
-    return write.next_id("ADR", max(mentioned))
+    return next_number(write, posixpath.dirname(double.holders[0].path))
 
 
 def move(write: Write, double: Double, holder: Holder, number: int) -> str:

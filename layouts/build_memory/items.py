@@ -100,6 +100,7 @@ class _Chain:
             gate=gate_of(row, ticket) if marker else None,
             unverified=not is_open and row.id in self.unverified,
             needs=tuple(f"{name}: {what}" for name, what in needs.items()) if is_open else (),
+            blocked_by=self._blocked_by(row),
             remarks=tuple(self._remarks(row, ticket) if is_open else self._afterwords(row)),
         )
 
@@ -116,10 +117,12 @@ class _Chain:
         again = progress.reopened.get(row.id)
         return Status.FAILING if again and again.body.startswith("reopened as failing") else Status.UNTESTED
 
+    def _blocked_by(self, row: ChainRow) -> str:
+        reason = self.build.ledger.get("blockedOn") if self._status(row) is Status.BLOCKED else ""
+        return _short(escaping.from_inline(reason.removeprefix(f"{row.id}: ")))
+
     def _remarks(self, row: ChainRow, ticket: Ticket | None) -> Iterator[str]:
         build = self.build
-        if self._status(row) is Status.BLOCKED:
-            yield _short(escaping.from_inline(build.ledger.get("blockedOn").removeprefix(f"{row.id}: ")))
         if again := build.progress.reopened.get(row.id):
             yield f"It landed before and was {_short(escaping.from_inline(again.body))}"
         for old in self.replaced.get(row.id, ()):

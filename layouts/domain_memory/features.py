@@ -50,7 +50,7 @@ def to_item(feature: Mapping[str, Value], plan: str, path: str) -> Item:
     last = mapping(get("last_attempt"))
     claimed = get("locked_at") or (last.get("timestamp") if last.get("result") == "in_progress" else None)
     reason = text(get("blocked_reason") or last.get("error")) if status is Status.BLOCKED else ""
-    remarks = [f"Blocked: {reason}"] if reason else []
+    remarks: list[str] = []
     if (domain := text(get("domain"))) not in ("", "general"):
         remarks.append(f"Domain: {domain}")
     details = hide_private(text(get("details"))).split("\n")
@@ -74,4 +74,5 @@ def to_item(feature: Mapping[str, Value], plan: str, path: str) -> Item:
         started=moment(claimed) if status is Status.IN_PROGRESS else "",
         unverified=status is Status.PASSING and is_true(get("unverified")),
         remarks=tuple(remarks),
+        blocked_by=reason,
     )

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 
 from ...storage import escaping
 from ...storage.markdown import Document, is_closed, visible
+from ..checking import CheckRule
 from ..model import Finding, Part, Severity
 from ..sections import sections
 from . import front_matter, prose, requirements, stages
 from .stages import Box, Marker, Stage
+
+PRIVATE_RULE = CheckRule(
+    "PRIVATE", Severity.WARNING, "A plan's `<private>` spans are closed.", "Close it, or quote it."
+)
 
 TYPES = ("feature", "fix", "refactor", "experiment")
 STATUSES = ("queued", "in_progress", "done", "blocked", "paused", "cancelled")
@@ -115,11 +120,8 @@ def _hidden(path: str, text: str, document: Document) -> tuple[Finding, ...]:
     if is_closed(text):
         return ()
     line = document.content_end(0, len(document.lines))
-    message, mend = (
-        "A <private> span is never closed, so any stage below it is hidden.",
-        "Close it, or quote it.",
-    )
-    return (Finding("PRIVATE", Severity.WARNING, path, line, message, mend),)
+    rule, message = PRIVATE_RULE, "A <private> span is never closed, so any stage below it is hidden."
+    return (Finding(rule.id, rule.severity, path, line, message, rule.mend),)
 
 
 def _goal(document: Document) -> str:

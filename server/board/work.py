@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from ...layouts.model import Item, Kind, Record, Status
-from ...memory import browsing
+from ...memory import browsing, obstacles
 from ...memory.browsing import Ticket
 from ...memory.leases import Claim
 from ...memory.picking import Queue
@@ -110,8 +110,7 @@ def cause(view: View, item: Item) -> str:
     """Why an item waits for a person."""
     if item.gate:
         return item.gate.criterion
-    told = (r.text for r in reversed(view.records.of_item(item.id)) if r.kind is not Kind.DOCUMENT)
-    return next(told, "") or " ".join(item.remarks) or item.hold
+    return obstacles.why_blocked(view, item)
 
 
 def tally(chosen: Iterable[Card]) -> dict[State, int]:

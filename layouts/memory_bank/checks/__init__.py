@@ -10,6 +10,7 @@ from ...model import Finding, Kind, Severity
 from ...requests import Check, Report
 from .. import index
 from ..bank import Bank
+from ..plans import PRIVATE_RULE
 from . import changes, files, plans, specs
 from .subject import Judged
 
@@ -17,7 +18,7 @@ _ON_CONTENTS = (files.RULES, plans.RULES, specs.RULES)
 
 
 def rules() -> list[CheckRule]:
-    return [rule for group in (*_ON_CONTENTS, changes.RULES) for rule in group.rules]
+    return [*(rule for group in (*_ON_CONTENTS, changes.RULES) for rule in group.rules), PRIVATE_RULE]
 
 
 def run(tree: Tree, check: Check) -> Report | None:

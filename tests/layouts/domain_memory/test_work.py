@@ -95,7 +95,7 @@ def test_branches_that_finish_neighbours_merge_with_stock_git(repo, connect, cli
     for side in sides.values():
         repo.git("merge", "--no-edit", side.git("rev-parse", "HEAD").strip())
     assert [item.status for item in files.items.values()] == ["passing", "passing", "blocked", "passing"]
-    assert files.items["auth/F003"].remarks == ("Blocked: Ended",)
+    assert files.items["auth/F003"].blocked_by == "Ended"
     assert not files.records
 
 
