@@ -193,5 +193,5 @@ def test_the_password_is_in_no_error(url, relay, repo, open_store):
 
 def test_a_missing_driver_is_named(repo, open_store, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(StoreDown, match=r"pip install 'bearings-mcp\[postgres\]'"):
+    with pytest.raises(StoreDown, match=r"its clone as '\.\[postgres\]'"):
         open_store("postgresql://127.0.0.1/db", repo).refresh()
