@@ -4,14 +4,17 @@ python benchmarks/peers.py [--alone] [--runs 15]
 """
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 
@@ -34,62 +37,72 @@ def ready(tasks: list[Task]) -> list[Task]:
     return [task for task in tasks if not task.done and done.issuperset(task.needs)]
 
 
-def warm_median(runs: int, call: Callable[[int], str], right: Callable[[int, str], bool]) -> float:
-    times: list[float] = []
-    for turn in range(runs + 2):
-        took, reply = timed(lambda turn=turn: call(turn))
-        assert right(turn, reply), f"A wrong answer: {reply[:500]}"
-        times.append(took)
-    return median(times[2:])
-
-
-def calls(who: Contender, runs: int) -> Times:
-    """The median of each warm call. For Bearings, also the first indexing and the memory at the end."""
+def steps(who: Contender, server: Server, runs: int) -> Iterator[tuple[str, float]]:
+    """Make each kind of call `runs` times after two to warm up, and yield what each took."""
     free, spread = ready(who.tasks), who.tasks[:: len(who.tasks) // (runs + 2)]
     titles, common = {task.title for task in free}, Prose().vocabulary[20]
-    times: Times = {}
-    with who.start() as server:
-        if isinstance(who, Bearings):
-            times["first indexing"] = timed(lambda: who.search(server, spread[0].title))[0]
-            assert who.next(server).startswith(f"{len(free)} ready") and free[0].title in who.next(server)
-        named = re.compile(r"\w+ \w+ part\d+x")
-        times["next"] = warm_median(
-            runs, lambda _: who.next(server), lambda _, r: bool(titles & set(named.findall(r)))
+
+    def repeat(
+        name: str, call: Callable[[int], str], right: Callable[[int, str], object]
+    ) -> Iterator[tuple[str, float]]:
+        for turn in range(runs + 2):
+            took, reply = timed(partial(call, turn))
+            assert right(turn, reply), f"A wrong answer from {who.name} to {name}: {reply[:500]}"
+            if turn >= 2:
+                yield name, took
+
+    if isinstance(who, Bearings):
+        yield "first indexing", timed(lambda: who.search(server, spread[0].title))[0]
+        assert who.next(server).startswith(f"{len(free)} ready") and free[0].title in who.next(server)
+    yield from repeat(
+        "next", lambda _: who.next(server), lambda _, r: titles & {*re.findall(r"\w+ \w+ part\d+x", r)}
+    )
+    yield from repeat("write", lambda n: who.write(server, spread[n], f"note{n}z"), lambda _, r: r)
+    if who.can_search:
+        yield from repeat(
+            "search", lambda n: who.search(server, spread[n].title), lambda n, r: spread[n].title in r
         )
-        times["write"] = warm_median(
-            runs, lambda n: who.write(server, spread[n], f"note{n}z"), lambda *_: True
+        yield from repeat("common word", lambda _: who.search(server, common), lambda _, r: len(r) > 200)
+    if isinstance(who, Bearings):
+        ids = [who.id(task) for task in free]
+        yield from repeat(
+            "claim", lambda _: server.call("pick_next"), lambda n, r: r.startswith(f"Locked {ids[n]} ")
         )
-        assert len(who.stored(r"note\d+z")) == runs + 2, f"{who.name} lost a write"
-        if who.can_search:
-            times["search"] = warm_median(
-                runs, lambda n: who.search(server, spread[n].title), lambda n, r: spread[n].title in r
-            )
-            times["common word"] = warm_median(
-                runs, lambda _: who.search(server, common), lambda _, r: len(r) > 200
-            )
-        if isinstance(who, Bearings):
-            times["claim"] = warm_median(
-                runs,
-                lambda _: server.call("pick_next"),
-                lambda n, r: r.startswith(f"Locked {who.id(free[n])} "),
-            )
-            times["finish"] = warm_median(
-                runs,
-                lambda n: server.call("finish", item=who.id(free[n]), summary="Done"),
-                lambda _, r: "is passing" in r,
-            )
-            times["orient"] = warm_median(
-                runs, lambda _: server.call("orient"), lambda _, r: f"({runs + 2} unverified)" in r
-            )
-            times["memory"] = server.peak_megabytes()
-        if isinstance(who, BacklogMd) and len(who.tasks) <= 1000:
-            for call, status in (("claim", "In Progress"), ("finish", "Done")):
-                times[call] = warm_median(
-                    runs,
-                    lambda n, s=status: who.set_status(server, free[n], s),
-                    lambda _, r, s=status: s in r,
-                )
-    return times
+        yield from repeat(
+            "finish",
+            lambda n: server.call("finish", item=ids[n], summary="Done"),
+            lambda _, r: "is passing" in r,
+        )
+        yield from repeat(
+            "orient", lambda _: server.call("orient"), lambda _, r: f"({runs + 2} unverified)" in r
+        )
+        yield "memory", server.peak_megabytes()
+    if isinstance(who, BacklogMd) and len(who.tasks) <= 1000:
+        yield from repeat(
+            "claim", lambda n: who.set_status(server, free[n], "In Progress"), lambda _, r: "In Progress" in r
+        )
+        yield from repeat(
+            "finish", lambda n: who.set_status(server, free[n], "Done"), lambda _, r: "Done" in r
+        )
+    assert len(who.stored(r"note\d+z")) == runs + 2, f"{who.name} lost a write"
+
+
+def calls(contenders: Mapping[str, Contender], runs: int) -> dict[str, Times]:
+    """The medians of each contender. They take turns, so that a busy moment falls on all alike."""
+    os.sync()  # Or the first fsync would pay for the seeding.
+    samples: dict[str, dict[str, list[float]]] = {name: {} for name in contenders}
+    with ExitStack() as stack:
+        running = [steps(who, stack.enter_context(who.start()), runs) for who in contenders.values()]
+        for turn in zip_longest(*running):
+            for name, step in zip(contenders, turn, strict=True):
+                if step:
+                    samples[name].setdefault(step[0], []).append(step[1])
+    return {name: {call: median(taken) for call, taken in kinds.items()} for name, kinds in samples.items()}
+
+
+def one_by_one(peers: Mapping[str, Contender], runs: int) -> dict[str, Times]:
+    """A peer may go on working after it has answered, which must not slow another."""
+    return {name: calls({name: who}, runs)[name] for name, who in peers.items()}
 
 
 def starts(roots: dict[str, Path], runs: int) -> Times:
@@ -150,8 +163,8 @@ def compare(scratch: Path, peers: list[type[Contender]], runs: int) -> None:
         "1,000 items": Bearings(scratch / "small", small, plan_size=200, events=1000),
         "10,000 items": Bearings(scratch / "large", large, plan_size=200, events=10_000),
     }
-    few, many = (calls(who, runs) for who in scaled.values())
-    rivals = {peer.name: calls(peer(scratch / f"large-{peer.__name__}", large), runs) for peer in peers}
+    few, many = calls(scaled, runs).values()
+    rivals = one_by_one({peer.name: peer(scratch / f"large-{peer.__name__}", large) for peer in peers}, runs)
     table("10,000 items, ms", CALLS, {"Bearings": many, **rivals})
     for call in CALLS[:3] if rivals else ():
         fastest = min(times[call] for times in rivals.values() if call in times)
@@ -161,9 +174,9 @@ def compare(scratch: Path, peers: list[type[Contender]], runs: int) -> None:
         name: Bearings(scratch / name, one_file, plan_size=1000, events=0, classic=name == "classic")
         for name in ("merge-safe", "classic")
     }
-    ours = {name: calls(who, runs) for name, who in forms.items()}
+    ours = calls(forms, runs)
     others = {peer.name: peer(scratch / peer.__name__, one_file) for peer in peers}
-    rivals = {name: calls(who, runs) for name, who in others.items()}
+    rivals = one_by_one(others, runs)
     table("1,000 items in one file, ms", CALLS, {f"Bearings, {name}": t for name, t in ours.items()} | rivals)
     for name, times in ours.items() if rivals else ():
         targets.extend(

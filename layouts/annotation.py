@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
@@ -39,7 +40,9 @@ def split(text: str) -> tuple[str, Mapping[str, Any]]:
 
 def record_fields(values: Mapping[str, Any]) -> dict[str, Any]:
     """The values that are well-formed fields of a `Record`, to pass to it."""
-    fields: dict[str, Any] = {name: values[name] for name in _TEXTS if isinstance(values.get(name), str)}
+    fields: dict[str, Any] = {
+        name: sys.intern(values[name]) for name in _TEXTS if type(values.get(name)) is str
+    }
     if tags := _list(values.get("tags")):
         fields["tags"] = tuple(map(str, tags))
     if cites := [pair for pair in map(_list, _list(values.get("cites"))) if len(pair) == 2]:

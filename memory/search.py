@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from ..layouts.model import Item, Kind, Record
 from ..storage.index import Group, Query
@@ -12,7 +13,9 @@ from .view import View
 ITEM = "item"
 TEACHING = (Kind.FACT, Kind.NOTE, Kind.DECISION, Kind.ATTEMPT, Kind.PROGRESS, Kind.DOCUMENT)
 Entity = Item | Record
-Contents = tuple[str, str, str, tuple[object, ...]]
+Contents = tuple[object, ...]
+_OF_ITEM = attrgetter("id", "name", "description", "acceptance", "files", "tags")
+_OF_RECORD = attrgetter("id", "title", "text", "kind", "item", "cites", "tags")
 
 
 @dataclass(frozen=True)
@@ -93,20 +96,7 @@ def _index(source: Sequence[Entity], earlier: dict[Contents, int]) -> _Indexed:
     keys: dict[Contents, int] = {}
     entities: dict[int, Entity] = {}
     for entity in source:
-        if isinstance(entity, Item):
-            contents = (
-                entity.id,
-                entity.name,
-                entity.description,
-                (entity.acceptance, entity.files, entity.tags),
-            )
-        else:
-            contents = (
-                entity.id,
-                entity.title,
-                entity.text,
-                (entity.kind, entity.item, entity.cites, entity.tags),
-            )
+        contents = (_OF_ITEM if isinstance(entity, Item) else _OF_RECORD)(entity)
         key = keys[contents] = earlier.get(contents) or _key(contents)
         entities[key] = entity
     digest = f"{len(entities)}:{sum(entities)}"

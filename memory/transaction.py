@@ -45,6 +45,7 @@ class Transaction(View):
         )
         self.written = Written()
         self.changes: list[FileChange] = []
+        self._after: tuple[object, Catalog] | None = None
         self._stored: list[tuple[Entry, HasRecords]] = []
 
     def act_as(self, agent: str) -> None:
@@ -54,7 +55,10 @@ class Transaction(View):
         self.write.said.append(remark)
 
     def after(self) -> Catalog:
-        return Catalog(self.draft)
+        state = self.draft.changes(), [*self.draft.new_folders]
+        if self._after is None or self._after[0] != state:
+            self._after = state, Catalog(self.draft)
+        return self._after[1]
 
     def next_id(self, sequence: str, highest: int) -> int:
         number = max(self.store.get(COUNTER, sequence) or 0, highest) + 1

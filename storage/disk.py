@@ -11,7 +11,7 @@ from . import limits
 from .cache import Cache, Parsed, Signature, digest, settled, signature
 from .errors import Refusal, Unreadable
 from .root import Location
-from .tree import Parser, Tree, is_below, name_of, parse, too_large
+from .tree import Parser, Tree, is_below, join, name_of, parse, too_large
 from .watch import Watch
 
 T = TypeVar("T")
@@ -61,7 +61,10 @@ class DiskTree(Tree):
             try:
                 if self._contains(folder):
                     with os.scandir(f"{self._root}/{folder}") as listing:
-                        found = {entry.name: entry.is_dir() for entry in listing}
+                        for entry in listing:
+                            found[entry.name] = is_dir = entry.is_dir()
+                            if is_dir and entry.name != ".git" and not entry.is_symlink():
+                                self._contained[join(folder, entry.name)] = True
             except (OSError, ValueError):
                 pass
             self._listings[folder] = dict(sorted(found.items()))
@@ -135,6 +138,7 @@ class DiskTree(Tree):
                     # A read that failed may work next time, and a linked file can be edited out of earshot.
                     trusted = None if path in self._failed else trusted
                     watch.close()
+                self._statuses.pop(path, None)  # Thousands of these would be the peak of memory use.
                 if number not in copied:
                     groups[number] = dict(groups[number])
                     copied.add(number)

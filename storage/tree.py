@@ -8,6 +8,7 @@ import posixpath
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from . import encoding, limits
@@ -179,6 +180,7 @@ def is_below(real: str, location: Location) -> bool:
     return path.startswith(f"{root}/") and not re.search(r"(?i)/\.git/", path[len(root) :])
 
 
+@lru_cache(maxsize=256)
 def name_of(function: Callable[..., object]) -> str:
     return f"{function.__module__}.{function.__qualname__}"
 
