@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from typing import Any
 
 from ..storage.errors import Refusal
 from ..storage.store import Store
@@ -26,7 +26,7 @@ class Place:
     """Tells clones apart in a store that several share."""
 
     def __str__(self) -> str:
-        where = f"worktree {Path(self.worktree).name}"
+        where = f"worktree {os.path.basename(self.worktree)}"
         where += f" of clone {self.clone[:4]}" if self.clone else ""
         return f"{where}, branch {self.branch}" if self.branch else where
 
@@ -61,9 +61,11 @@ def lease_seconds() -> float:
 
 def claims(store: Store) -> Mapping[str, Claim]:
     """Every claim by item, lapsed or not."""
-    return {
-        item: replace(Claim(**kept), place=Place(**kept["place"])) for item, kept in store.all(CLAIM).items()
-    }
+
+    def load(place: dict[str, str], **rest: Any) -> Claim:
+        return Claim(place=Place(**place), **rest)
+
+    return {item: load(**kept) for item, kept in store.all(CLAIM).items()}
 
 
 def keep(store: Store, claim: Claim) -> Claim:

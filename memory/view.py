@@ -59,7 +59,8 @@ class View:
 
     @cached_property
     def claims(self) -> Mapping[str, Claim]:
-        return leases.claims(self.store)
+        state = self.store, self.store.version(leases.CLAIM)
+        return self.tree.derived("claims", state, lambda: leases.claims(self.store))
 
     def is_here(self, place: Place) -> bool:
         return (place.worktree, place.clone) == (self.place.worktree, self.place.clone)

@@ -36,7 +36,7 @@ def encode(path: str, text: str, like: bytes | None) -> bytes:
 
 def conflict_line(text: str) -> int | None:
     """The line where an unresolved git conflict starts, if there is one."""
-    if "<<<<<<< " not in text:
+    if "<" not in text or "<<<<<<< " not in text:  # One character is much the quicker search.
         return None
     start = re.search(r"^<{7} ", text, re.M)
     if start and re.compile(r"^(={7}$|>{7} )", re.M).search(text, start.end()):
