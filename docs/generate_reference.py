@@ -85,7 +85,8 @@ def sections() -> Iterator[str]:
     for layout, rules in check_rules().items():
         yield f"### Layout: {layout}\n"
         yield table(
-            ("Rule", "Severity", "What it asks"), ((f"`{r.id}`", r.severity, r.summary) for r in rules)
+            ("Rule", "Severity", "What it asks", "To mend it"),
+            ((f"`{r.id}`", r.severity, r.summary, r.mend) for r in rules),
         )
 
 
