@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
 
 from .checking import CheckRule
 from .model import Finding, Severity
@@ -25,6 +25,14 @@ DATE = re.compile(
     rf"(?<![0-9])(?:{_YEAR}[-/.]{_DAY}[-/.]{_DAY}|(?<![\w.]){_DAY}[-/.]{_DAY}[-/.]{_YEAR}"
     rf"|{_NTH}[ -]{_MONTH},?[ -]{_YEAR}|\b{_MONTH} {_NTH},? {_YEAR})(?![0-9])"
 )
+
+
+def instant(written: str) -> datetime | None:
+    """An ISO date or time, in UTC, which is also what one with no zone is taken to be."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(written)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    return None
 
 
 def day_in(text: str) -> str:

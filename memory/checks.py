@@ -17,7 +17,7 @@ from ..storage.errors import Refusal
 from ..storage.git import GitFailed
 from ..storage.tree import inside
 from . import dependencies, trust
-from .catalog import layout_named
+from .catalog import layout_named, memory_paths
 from .project import Project
 from .view import View
 
@@ -63,6 +63,8 @@ def check(
                 return Checked(
                     mode, {}, 0, ("No layout here has rules for history, so nothing was evaluated.",)
                 )
+            if not layout and any(map(view.tree.exists, memory_paths(view.tree))):
+                return Checked(mode, {}, 0, ("The memory holds nothing yet, so nothing was evaluated.",))
             nothing = f"There is no {layout + ' ' if layout else ''}memory to check in {view.location.root}."
             return Checked(mode, {}, NOTHING_TO_CHECK, (nothing,))
     codes = {_exit_code(report) for report in reports.values()}

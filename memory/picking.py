@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from operator import attrgetter
 
+from ..layouts.dates import instant
 from ..layouts.model import Item, Status
 from . import completions, leases
 from .completions import Completion
@@ -123,7 +123,8 @@ class Queue:
         view = self.view
         if item.status is not Status.IN_PROGRESS or item.id in view.claims:
             return ""
-        age = view.now.timestamp() - (_seconds(item.started) or view.tree.modified(item.path) or 0)
+        started = instant(item.started)
+        age = view.now.timestamp() - (started.timestamp() if started else view.tree.modified(item.path) or 0)
         return f"marked in progress in {item.path} {leases.ago(age)}" if age < leases.lease_seconds() else ""
 
     def unmet(self, item: Item) -> list[str]:
@@ -160,11 +161,3 @@ def _in_scope(id: str, scope: str, items: Mapping[str, Item]) -> bool:
 
 def _passing(items: Mapping[str, Item], id: str) -> bool:
     return id in items and items[id].status is Status.PASSING
-
-
-def _seconds(stamp: str) -> float | None:
-    try:
-        moment = datetime.fromisoformat(stamp)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None

@@ -1,11 +1,12 @@
 """`bearings check`."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import click
 
+from ...layouts.dates import instant
 from ...memory import checks
 from ...memory.checks import HISTORY_MODES, HISTORY_UNKNOWN, NOTHING_TO_CHECK, Checked
 from ...storage import journal
@@ -71,13 +72,10 @@ def check(
 
 
 def _moment(written: str | None) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(written) if written else None
-    except ValueError:
-        raise Refusal(
-            f"--now {written!r} is not an ISO date or time, such as 2026-03-01T12:00:00Z."
-        ) from None
-    return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    moment = instant(written or "")
+    if written and moment is None:
+        raise Refusal(f"--now {written!r} is not an ISO date or time, such as 2026-03-01T12:00:00Z.")
+    return moment
 
 
 def _write_report(path: Path, result: Checked) -> None:

@@ -12,7 +12,7 @@ from ....storage import git
 from ....storage.errors import Unreadable
 from ....storage.markdown import Document
 from ....storage.tree import Tree
-from ...dates import day_in
+from ...dates import day_in, instant
 from .. import prose
 
 GRAPH = "graph.json"
@@ -49,7 +49,7 @@ def stale(tree: Tree, folder: str, now: datetime) -> Iterator[tuple[str, str, st
     """Each file that has fallen behind: its path, by how much, and what to do."""
     with suppress(Unreadable):
         if graph := tree.parsed(path := f"{folder}/{GRAPH}", summary):
-            made = _moment(graph.generated_at) or datetime.fromtimestamp(
+            made = instant(graph.generated_at) or datetime.fromtimestamp(
                 tree.modified(path) or now.timestamp(), UTC
             )
             since = f"{graph.commit}..HEAD" if re.fullmatch(r"[0-9a-f]{7,64}", graph.commit) else ""
@@ -58,7 +58,7 @@ def stale(tree: Tree, folder: str, now: datetime) -> Iterator[tuple[str, str, st
     for path in (f"{folder}/{name}" for name in PAGES):
         with suppress(Unreadable):
             day = day_in(prose.field(Document(tree.text(path) or ""), "Analy[zs]ed"))
-            if made := _moment(day):
+            if made := instant(day):
                 if behind := _behind(
                     tree, now - made, timedelta(_PAGE_DAYS), f"--since={day}T23:59:59Z", "HEAD"
                 ):
@@ -69,14 +69,6 @@ def stale(tree: Tree, folder: str, now: datetime) -> Iterator[tuple[str, str, st
                     "The page does not say how old it is.",
                     "Put `**Analyzed:** DATE` below its title.",
                 )
-
-
-def _moment(written: str) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(written)
-    except ValueError:
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _behind(tree: Tree, age: timedelta, limit: timedelta, *commits: str) -> str:

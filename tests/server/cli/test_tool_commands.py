@@ -55,3 +55,10 @@ assert not {{"mcp", "pydantic"}} & set(sys.modules)
         [sys.executable, "-c", script], cwd=repo.path, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_check_passes_straight_after_init_and_says_that_it_evaluated_nothing(repo):
+    assert repo.cli("check").returncode == 2
+    repo.cli("init")
+    for done in (repo.cli("check"), repo.cli("check", "--staged")):
+        assert done.returncode == 0 and "nothing was evaluated" in done.stdout
