@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager, suppress
 
-from . import database
+from . import database, limits
 from .errors import StoreDown
 from .root import Location
 from .store import SCHEMA_VERSION, Backend, News, Row
@@ -118,7 +118,7 @@ class SqliteBackend(Backend):
             return self._connection
         self.close()
         if identity is None:
-            database.remove(self._path)  # WAL files of a deleted store would be taken for this one's.
+            self._create()
         self._connection = connection = database.connect(self._path, _SCHEMA, durable=True)
         meta = dict(connection.execute("SELECT name, value FROM meta").fetchall())
         if not meta:
@@ -134,6 +134,15 @@ class SqliteBackend(Backend):
             )
         self._identity, self._epoch, self._reopened = database.identity(self._path), meta["epoch"], True
         return connection
+
+    def _create(self) -> None:
+        from filelock import FileLock
+
+        # Of two that find no store, the slower must not clear away the one that the quicker has made.
+        with FileLock(f"{self._path}.lock", timeout=limits.LOCK_SECONDS):
+            if not self._path.exists():
+                database.remove(self._path)  # WAL files of a deleted store would be taken for this one's.
+                self._path.touch()
 
     def _set_aside(self) -> None:
         self.close()
