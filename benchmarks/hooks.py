@@ -102,6 +102,13 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
             assert f"Note{turn}z" in said, "The hook did not give the new fact"
             return took
 
+        def after_a_hand_edit(turn: int) -> float:
+            [fact] = (root / ".memory-bank/facts").glob(f"note{turn}z-*.md")
+            fact.write_text(fact.read_text(encoding="utf-8").replace("readme", "page"), encoding="utf-8")
+            took, said = timed(lambda: run(reading(f"page{turn}.txt")))
+            assert f"page{turn}q" in said, "The hook did not give the edited fact"
+            return took
+
         queries = [rare(turn) for turn in range(runs + 2)]
         served: dict[str, Action] = {
             "`recall`": lambda n: f"f{n:06}" in server.call("recall", query=queries[n]),
@@ -117,6 +124,7 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
             "command: file with none": lambda n: run(reading("README.md")) == "{}\n",
             "command: failed command": lambda n: f"f{n * 10 + 1:06}" in run(failing(n)),
             "command: file, first after a write": after_a_write,
+            "command: file, first after a hand edit": after_a_hand_edit,
             "command: prompt": lambda n: f"f{n:06}" in run(event("UserPromptSubmit", prompt=queries[n])),
         }
         server.call("recall", query=queries[0])

@@ -29,6 +29,7 @@ from ..tools import registry
 from ..tools.definition import Reply, Tool, within_limit
 from .asking import Client, Context, connection_of
 from .changes import Watcher
+from .hooks.refilling import Refiller
 from .notifications import Notifications, NotifyingServer
 from .version import VERSION
 
@@ -58,6 +59,7 @@ class App:
         """Several clients use this process, and one must not speak for another's claim."""
         self._folders: list[str] | None = None
         """Where the client says that it works; None until it has been asked."""
+        self._refiller = Refiller(session)
         notifications = Notifications(Watcher(self._watched_project), self._find_project)
         self.server: Server[Any] = NotifyingServer(
             "bearings",
@@ -117,7 +119,9 @@ class App:
             if self._folders is None and not self.session.root:
                 self._folders = client.folders()
             project = Project(self.session, self.locate(named), bool(named), client, progress)
-            return work(project)
+            result = work(project)
+            self._refiller.after_call(project.location)
+            return result
 
         # A cancelled write still lands whole: its thread runs to the end.
         return await client.run(

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -111,6 +112,7 @@ class Agent:
         else:
             self.session = Session(str(repo.path) if repo else "", **({"clock": clock} if clock else {}))
             self._stack.callback(self.session.close)
+            self._stack.callback(wait_for_refills)
             server = App(self.session).server
         if answer:
             options["elicitation_callback"] = _person(answer)
@@ -239,6 +241,13 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.01)
+
+
+def wait_for_refills():
+    """Until the servers in this process have brought the hook commands' lookup up to date."""
+    for thread in threading.enumerate():
+        if thread.name == "refiller":
+            thread.join()
 
 
 def python_process(code, *arguments):

@@ -25,6 +25,9 @@ _STORE_PAUSE_SECONDS = 60
 _BUSY_SECONDS = 3
 _TRIES = 4
 """One more is needed when the memory has new folders, or changes while it is read."""
+_LATELY_SECONDS = 1800
+_ASKED = "hooks-asked"
+"""An empty file in the cache, whose time is that of the last command which used the lookup."""
 _MARKERS = f"markers-{VERSION}.json"
 
 
@@ -135,6 +138,22 @@ class CommandSource(Source):
 
     @contextmanager
     def lookup(self, location: Location) -> Generator[Lookup]:
+        with self._filled(location) as lookup:
+            with suppress(OSError):
+                _asked_file(location).touch()
+            yield lookup
+
+    def refill(self, location: Location) -> None:
+        """Bring the lookup up to date ahead of the next command."""
+        with self._filled(location):
+            pass
+
+    def close(self) -> None:
+        if "session" in vars(self):
+            self.session.close()
+
+    @contextmanager
+    def _filled(self, location: Location) -> Generator[Lookup]:
         name = f"hooks-{VERSION}.sqlite"
         # As in `Session.words_file`: the words of personal records stay out of the repository.
         path = personal.cache_file(location, name) if personal.exists() else location.cache_file(name)
@@ -149,10 +168,6 @@ class CommandSource(Source):
             if path and database.is_damaged(error):
                 database.remove(path)
             raise
-
-    def close(self) -> None:
-        if "session" in vars(self):
-            self.session.close()
 
     def _bring_up_to_date(self, lookup: Lookup, location: Location) -> None:
         known = lookup.note("watched")
@@ -174,6 +189,17 @@ class CommandSource(Source):
                         _save_markers(location)
                     return
         raise Refusal("The memory's files keep changing.")
+
+
+def commands_asked_lately(location: Location) -> bool:
+    try:
+        return time.time() - _asked_file(location).stat().st_mtime < _LATELY_SECONDS
+    except OSError:
+        return False
+
+
+def _asked_file(location: Location) -> Path:
+    return root.below(location.state, f"cache/{location.cache_id}-{_ASKED}")
 
 
 def _markers_of_layouts() -> Sequence[str]:

@@ -2,12 +2,10 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
-from support import BEARINGS, remembered
+from support import remembered
 
 ERROR = "Traceback (most recent call last):\nsqlite3.OperationalError: database is locked"
 REMEDY = "`database is locked` means that two test workers share a file. Pass -n 0."
@@ -389,13 +387,3 @@ def test_damage_and_a_store_that_is_down_cost_no_answer_for_long(repo, agent, mo
     monkeypatch.setenv("BEARINGS_STORE", f"postgresql:///x?host={repo.path}")
     assert "ASCII" in talk.another("two").read("notes.txt")
     assert (repo.path / ".git/bearings/store-down").exists()
-
-
-def test_a_command_after_a_tool_loads_no_layout_while_the_memory_is_unchanged(repo, agent):
-    agent.call("remember", text="Keep it ASCII", files=["notes.txt"])
-    command = [sys.executable, "-X", "importtime", *BEARINGS[1:], "hook-event", "gemini", "AfterTool"]
-    event = json.dumps({"tool_name": "read_file", "tool_input": {"file_path": "notes.txt"}})
-    for _ in range(2):
-        done = subprocess.run(command, cwd=repo.path, input=event, capture_output=True, encoding="utf-8")
-    assert "ASCII" in done.stdout
-    assert not re.search(r"\| +(click|bearings\.layouts|yaml|mcp)", done.stderr)

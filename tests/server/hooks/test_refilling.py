@@ -1,0 +1,88 @@
+"""When a hook command has to load the layouts, and when a server spares it that."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+
+import pytest
+
+from support import BEARINGS, remembered, wait_for_refills
+
+
+@pytest.fixture
+def agent(repo, connect):
+    repo.write("notes.txt", "one\n")
+    agent = connect(repo)
+    remembered(agent, text="Keep it ASCII", files=["notes.txt"])
+    repo.commit()
+    return agent
+
+
+def after_reading(repo):
+    """What a command says in a new conversation, and whether it imported what reads the memory."""
+    command = [sys.executable, "-X", "importtime", *BEARINGS[1:], "hook-event", "gemini", "AfterTool"]
+    event = {"tool_name": "read_file", "tool_input": {"file_path": "notes.txt"}}
+    given = json.dumps({**event, "session_id": os.urandom(4).hex()})
+    done = subprocess.run(command, cwd=repo.path, input=given, capture_output=True, encoding="utf-8")
+    return done.stdout, bool(re.search(r"\| +(click|bearings\.layouts|yaml|mcp)", done.stderr))
+
+
+def lookups(repo):
+    return list((repo.path / ".git/bearings/cache").glob("*-hooks-*.sqlite"))
+
+
+def test_a_command_loads_no_layout_while_the_memory_is_unchanged(repo, agent):
+    assert after_reading(repo)[1]
+    said, has_loaded = after_reading(repo)
+    assert "ASCII" in said and not has_loaded
+
+
+def test_a_command_loads_no_layout_after_a_servers_write(repo, agent):
+    after_reading(repo)
+    remembered(agent, text="Lines end in LF", files=["notes.txt"])
+    wait_for_refills()
+    said, has_loaded = after_reading(repo)
+    assert "ASCII" in said and "LF" in said and not has_loaded
+
+
+def test_a_command_still_sees_an_edit_that_follows_a_servers_write(repo, agent):
+    after_reading(repo)
+    remembered(agent, text="Lines end in LF", files=["notes.txt"])
+    wait_for_refills()
+    [fact] = (repo.path / ".memory-bank/facts").glob("lines-*.md")
+    fact.write_text(fact.read_text(encoding="utf-8").replace("in LF", "in CRLF"), encoding="utf-8")
+    assert "CRLF" in after_reading(repo)[0]
+
+
+def test_a_server_fills_nothing_where_no_command_has_asked_lately(repo, agent):
+    remembered(agent, text="Tabs are eight wide", files=["notes.txt"])
+    wait_for_refills()
+    assert not lookups(repo)
+    after_reading(repo)
+    [asked] = (repo.path / ".git/bearings/cache").glob("*-hooks-asked")
+    os.utime(asked, (time.time() - 3600,) * 2)
+    remembered(agent, text="Lines end in LF", files=["notes.txt"])
+    wait_for_refills()
+    assert lookups(repo) and after_reading(repo)[1]
+
+
+def test_a_damaged_lookup_costs_the_write_nothing(repo, agent, caplog):
+    after_reading(repo)
+    [lookup] = lookups(repo)
+    lookup.write_bytes(b"not a database" * 500)
+    remembered(agent, text="Lines end in LF", files=["notes.txt"])
+    wait_for_refills()
+    assert "LF" in after_reading(repo)[0] and not caplog.records
+
+
+def test_a_forgotten_record_is_left_in_no_lookup(repo, agent):
+    after_reading(repo)
+    id = remembered(agent, text="The zanzibar host is down", files=["notes.txt"])
+    agent.call("maintain", action="forget", target=id, apply=True)
+    wait_for_refills()
+    held = [file for file in (repo.path / ".git/bearings/cache").rglob("*") if file.is_file()]
+    assert not any(b"zanzibar" in file.read_bytes() for file in held)
+    assert "zanzibar" not in after_reading(repo)[0]
