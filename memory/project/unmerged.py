@@ -6,7 +6,7 @@ adds the copies that its own files lack, for as long as a live branch holds them
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -61,9 +61,7 @@ def absent(store: Store, catalog: Catalog) -> Sequence[Trace]:
     listing = _listing(store, tree)
 
     def find_rows() -> list[tuple[str, UnmergedRecord]]:
-        ids = set(listing.keys)
-        for local in catalog.records.parts if ids else ():
-            ids -= local.records_by_id.keys() & ids
+        ids = _not_held(listing.keys, catalog)
         rows = ((key, UNMERGED_RECORDS.get(store, key)) for id, key in listing.keys.items() if id in ids)
         found = [(key, row) for key, row in rows if row]
         # Most writes change none of them, and the survey knows that by the list's identity.
@@ -124,6 +122,23 @@ def drop(store: Store, id: str) -> None:
     UNMERGED_RECORDS.delete(store, _key(id))
     if FATES.get(store, _key(id)):
         FATES.delete(store, _key(id))
+
+
+def _not_held(ids: Collection[str], catalog: Catalog) -> set[str]:
+    """A write changes one part, so the others are not searched again for the ids that they held."""
+    parts = catalog.records.parts
+    held = catalog.tree.derived("stored records by part", (), dict[Part, set[str]])
+    for gone in held.keys() - parts:
+        del held[gone]
+    lacking = set(ids).difference(*held.values())
+    # What is lacking is most likely in a part that is new.
+    for part in sorted(parts, key=held.__contains__):
+        if not lacking:
+            break
+        found = part.records_by_id.keys() & lacking
+        held.setdefault(part, set()).update(found)
+        lacking -= found
+    return lacking
 
 
 def _listing(store: Store, tree: Tree) -> _Listing:

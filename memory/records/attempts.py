@@ -62,19 +62,15 @@ def record(
         compared = earlier[:_COMPARED]
         closeness = meaning.closeness(transaction, approach) if compared else None
         by_meaning = meaning.meanwhile(closeness, partial(_cosines, compared))
-        best, repeats = _closest(approach, compared, {})
-        alike = tuple(map(transaction.with_caveats, best))
         # What happened stays true when the files change, so the citations carry no mark that could go stale.
         cites = tuple((path, "") for path, _ in transaction.cite(files))
         id = transaction.remember(Entry(Kind.ATTEMPT, result, approach, item, cites=cites, status=outcome))
         embed = meaning.embed_later(transaction, id)
     cosines = by_meaning() or {}
+    with project.session.lock:  # They are of the transaction's reading, so no new one is needed.
+        best, repeats = _closest(approach, compared, cosines)
+        alike = tuple(map(transaction.with_caveats, best))
     embed()
-    further = [one for one in compared if cosines.get(one.id, 0) >= _CLOSE_BY_MEANING and one not in best]
-    if further:
-        best, repeats = _closest(approach, [*best, *further], cosines)
-        with project.session.lock:  # They are of the transaction's reading, so no new one is needed.
-            alike = tuple(map(transaction.with_caveats, best))
     return AttemptResult(id, item, alike, repeats, len(earlier), transaction.written)
 
 

@@ -53,22 +53,33 @@ class Corpus:
         """It grows with every change."""
         self._sources: dict[str, _Source] = {}
         self._groups: dict[str, Group] = {}
-        self.entities: Mapping[int, Entity] = {}
+        self.entities: dict[int, Entity] = {}
 
     def follow(self, parts: Mapping[str, Sequence[Entity]]) -> None:
         known = self._sources
         changed = [name for name in parts if name not in known or known[name].contents is not parts[name]]
         if not changed and len(known) == len(parts):
             return
+        replaced = [known[name] for name in known if name in changed or name not in parts]
         for name in changed:
             known[name] = _source(parts[name], known.get(name))
         self._sources = {name: known[name] for name in parts}
         self._groups = {name.encode(errors="replace").decode(): known[name].group for name in parts}
-        entities: dict[int, Entity] = {}
-        for source in self._sources.values():
-            entities.update(source.entities)
-        self.entities = entities
+        self._exchange(replaced, [known[name] for name in changed])
         self.version += 1
+
+    def _exchange(self, old: Sequence[_Source], new: Sequence[_Source]) -> None:
+        """Bring `entities` up to date, at the cost of what changed."""
+        gone = {key for source in old for key in source.entities}
+        for source in new:
+            self.entities.update(source.entities)
+            gone.difference_update(source.entities)
+        for key in gone:
+            del self.entities[key]
+        # Two parts may hold one record, and then a key that has left one of them may have to stay.
+        if len(self.entities) != sum(len(source.entities) for source in self._sources.values()):
+            for source in self._sources.values():
+                self.entities.update(source.entities)
 
     def by_part(self) -> dict[str, Mapping[int, Entity]]:
         """A part's mapping stays the same object until the part changes."""

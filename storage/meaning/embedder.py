@@ -1,7 +1,7 @@
 """Guarantee: nothing waits for the model unless it asks to, and no fault of the model reaches a caller.
 
-One thread loads the model, fetches what other processes have embedded, and embeds the rest. It ends when
-there is nothing left to do. Until it has loaded the model, or if it fails, `loaded` is None.
+One thread loads the model, fetches what other processes have embedded, and embeds the rest. It sleeps
+when there is nothing left to do, since starting one would cost each write. Until it has loaded the model, or if it fails, `loaded` is None.
 """
 
 import atexit
@@ -50,6 +50,7 @@ class Embedder:
         self._unchecked: set[int] = set()
         """The pending keys that have not been looked for in the file."""
         self._thread: threading.Thread | None = None
+        self._is_busy = False
         self._stopping = False
         self._wanted_now = threading.Event()
         # An interpreter that exits while a thread is inside onnxruntime aborts.
@@ -74,8 +75,11 @@ class Embedder:
                 return
             self._unchecked.update(key for key in wanted if key not in self._pending)
             self._pending.update(wanted)
-            if self._thread is None and (self._pending or self.loaded is None):
+            if not self._is_busy and (self._pending or self.loaded is None):
+                self._is_busy = True
                 self._wanted_now.clear()
+                self._changed.notify_all()
+            if self._thread is None:
                 self._thread = threading.Thread(target=self._run, name="embedder", daemon=True)
                 self._thread.start()
 
@@ -86,7 +90,7 @@ class Embedder:
     @property
     def is_ready(self) -> bool:
         """Whether it has the model and all that was stored, or never will."""
-        return self._thread is None or (self.loaded is not None and not self._unchecked)
+        return not self._is_busy or (self.loaded is not None and not self._unchecked)
 
     def wait_until_ready(self) -> None:
         self._wanted_now.set()
@@ -96,11 +100,12 @@ class Embedder:
     def wait_until_done(self, seconds: float) -> bool:
         self._wanted_now.set()
         with self._changed:
-            return self._changed.wait_for(lambda: self._thread is None, seconds)
+            return self._changed.wait_for(lambda: not self._is_busy, seconds)
 
     def stop(self) -> None:
         with self._changed:
             self._stopping = True
+            self._changed.notify_all()
             thread = self._thread
         if thread:
             self._wanted_now.set()
@@ -108,16 +113,24 @@ class Embedder:
         atexit.unregister(self.stop)
 
     def _run(self) -> None:
-        self._wanted_now.wait(_REPLY_SECONDS)
         try:
-            loaded = self.loaded or self._load()
-            while self._step(loaded):
-                pass
+            while self._wait_for_work():
+                loaded = self.loaded or self._load()
+                while self._step(loaded):
+                    pass
         except Exception as error:  # Search must go on by words, whatever a library raises.
             with self._changed:
-                self.failure, self.loaded, self._thread = str(error) or repr(error), None, None
+                self.failure, self.loaded, self._is_busy = str(error) or repr(error), None, False
                 self._pending.clear()
                 self._changed.notify_all()
+
+    def _wait_for_work(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._is_busy or self._stopping)
+            if not self._is_busy:
+                return False
+        self._wanted_now.wait(_REPLY_SECONDS)
+        return True
 
     def _load(self) -> Loaded:
         from .model import Model
@@ -131,7 +144,7 @@ class Embedder:
         with self._changed:
             self._changed.notify_all()
             if self._stopping or not self._pending:
-                self._thread = None
+                self._is_busy = False
                 return False
             only_fetching = bool(self._unchecked)
             if only_fetching:

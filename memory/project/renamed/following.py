@@ -6,6 +6,7 @@ for the worktrees in which the plan still has its old name.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from ....layouts.api.model import Part
 from ....storage import git
@@ -26,7 +27,7 @@ def find(tree: Tree, store: Store, parts: Sequence[Part]) -> Renamed:
         here = names & plans
         if len(here) == 1:
             found.update(dict.fromkeys(sorted(names - here), here.pop()))
-    unknown = _named_plans(tree, store, parts) - plans - {""}
+    unknown = (_unknown_in_records(tree, parts, plans) | _named_in_store(tree, store)) - plans - {""}
     if not unknown:
         return found
     # An item's id need not start with that of its plan.
@@ -80,17 +81,24 @@ def _plan_ids(parts: Sequence[Part]) -> set[str]:
     return {plan.id for part in parts for plan in part.plans}
 
 
-def _named_plans(tree: Tree, store: Store, parts: Sequence[Part]) -> set[str]:
-    with_records = [part for part in parts if part.records]
+def _unknown_in_records(tree: Tree, parts: Sequence[Part], plans: set[str]) -> set[str]:
+    """It is kept for each part, since a write changes only one of them."""
+    kept = tree.derived("unknown plans of records", (plans,), WeakKeyDictionary[Part, frozenset[str]])
+    unknown: set[str] = set()
+    for part in parts:
+        if part.records:
+            named = kept.get(part)
+            if named is None:
+                named = kept[part] = part.plans_with_records - plans
+            unknown |= named
+    return unknown
 
-    def in_records() -> set[str]:
-        return set[str]().union(*(part.plans_with_records for part in with_records))
 
-    recorded = tree.derived("plans of records", with_records, in_records)
+def _named_in_store(tree: Tree, store: Store) -> set[str]:
     finished = tree.derived(
         "plans of completions", (COMPLETIONS.version(store),), lambda: _plans_of(COMPLETIONS.keys(store))
     )
-    return recorded | finished | _plans_of(CLAIMS.keys(store))
+    return finished | _plans_of(CLAIMS.keys(store))
 
 
 def _plans_of_items(parts: Sequence[Part]) -> set[str]:
