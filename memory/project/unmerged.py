@@ -16,7 +16,8 @@ from ...storage.trees.tree import Tree
 from .branches import traces
 from .branches.survey import Survey
 from .branches.traces import Trace
-from .catalog import REOPENED, UNMERGED_PART, Catalog
+from .catalog import REOPENED, Catalog
+from .record_set import UNMERGED_PART
 from .tables import FATES, UNMERGED_RECORDS, Place, Standing, UnmergedRecord
 
 SHARED_KINDS = set(Kind) - {Kind.DEFERRAL, Kind.CHECKLIST, Kind.DOCUMENT}

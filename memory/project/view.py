@@ -21,9 +21,10 @@ from .branches.evidence import Viewer
 from .branches.standing import Verdict
 from .branches.survey import Survey
 from .branches.traces import Trace
-from .catalog import REOPENED, Catalog, Records
+from .catalog import REOPENED, Catalog
 from .outside import lenders
 from .outside.lenders import Lender
+from .record_set import Records
 from .renamed import following, ids
 from .session import Session
 from .tables import CLAIMS, Claim, Place

@@ -8,7 +8,8 @@ from ...storage import secrets
 from ...storage.errors import Refusal
 from ...storage.markdown import hide_private
 from ...storage.trees.tree import inside
-from ..project.catalog import in_order, is_under, memory_paths
+from ..project.catalog import is_under, memory_paths
+from ..project.record_set import in_order
 from ..project.tables import Claim, Completion
 from ..project.view import View
 from ..work.queue import Queue

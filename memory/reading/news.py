@@ -17,8 +17,9 @@ from ...layouts.common.dates import instant
 from ...layouts.registry import LAYOUTS
 from ...storage.errors import Refusal
 from ..project import completions, person, unmerged
-from ..project.catalog import REOPENED, Catalog, is_test_failure
+from ..project.catalog import REOPENED, Catalog
 from ..project.other_worktrees import OtherWorktrees
+from ..project.record_set import is_test_failure
 from ..project.tables import COMPLETIONS, NEW_PLANS, Completion
 from ..project.view import View
 from ..work import failures, reopening

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from ...layouts.api.model import Item, Kind, Plan, Record
 from ...storage.errors import Refusal
-from ..project.catalog import Records, when
 from ..project.outside import instructions
 from ..project.project import Project
+from ..project.record_set import Records, when
 from ..project.view import RecordWithCaveats, View
 from ..records import discarded, meaning, search, words
 from ..records.corpus import ITEM

@@ -7,8 +7,8 @@ from functools import partial
 from ...layouts.api.model import Kind, Record
 from ...layouts.api.requests import Entry
 from ..project import leases
-from ..project.catalog import in_order
 from ..project.project import Project
+from ..project.record_set import in_order
 from ..project.transaction import Transaction, Written
 from ..project.view import RecordWithCaveats, View
 from . import likeness, meaning, search

@@ -6,7 +6,7 @@ one further attempt supersedes them all (see `Records.successors`). What an agen
 
 from ...layouts.api.model import Item, Kind, Record
 from ...layouts.api.requests import Entry, some
-from ..project.catalog import BY_TESTS, is_test_failure
+from ..project.record_set import BY_TESTS, is_test_failure
 from ..project.transaction import Transaction
 from ..verify import excerpts
 from ..verify.results import Result, Verdict

@@ -1,7 +1,8 @@
 """Guarantee: nothing waits for the model unless it asks to, and no fault of the model reaches a caller.
 
-One thread loads the model, fetches what other processes have embedded, and embeds the rest. It sleeps
-when there is nothing left to do, since starting one would cost each write. Until it has loaded the model, or if it fails, `loaded` is None.
+One thread loads the model, fetches what other processes have embedded, and embeds the rest. It sleeps when
+there is nothing left to do, since starting another would cost each write. Until it has loaded the model, or
+if it fails, `loaded` is None.
 """
 
 import atexit

@@ -147,7 +147,7 @@ def test_a_record_that_is_not_embedded_yet_is_found_by_its_words(agent, monkeypa
 
 
 @pytest.mark.parametrize("without_vectors", [0, 1, 20])
-def test_the_model_finds_every_near_copy_that_words_do(agent, monkeypatch, without_vectors):
+def test_reordered_words_are_a_near_copy_with_or_without_a_vector(agent, monkeypatch, without_vectors):
     from bearings.storage.meaning.embedder import Embedder
 
     agent.call("recall", query=QUESTION)
