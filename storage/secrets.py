@@ -2,6 +2,7 @@
 
 A match takes two steps. A pattern finds a value by its issuer's prefix, or by the name or place that it has.
 Then the value is judged: none may be a placeholder, and one that only its name betrays must look random.
+A name that merely ends in `key` says least, so there the rest of the name and the value's form must agree.
 The prefixes and lengths are those that gitleaks or the issuer documents. No scanner is used, since the hooks
 redact on every event and cannot wait for one to load.
 """
@@ -9,6 +10,7 @@ redact on every event and cannot wait for one to load.
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 
 _ISSUED = {
     "an AWS access key": r"(?:AKIA|ASIA|ABIA|ACCA)[0-9A-Z]{16}\b",
@@ -49,7 +51,7 @@ _IN_URL = r"://(?P<user>[^\s:/@?#]{0,100}):(?!\d+[?#])(?P<value>[^\s/@]{6,200})@
 _NAME = (
     r"(?:pass(?:word|wd|phrase)|[_-]pass|pwd|secret(?:[_-]?key(?:_base)?)?|credentials?"
     r"|(?<!page)(?<!page_)(?<!next)(?<!next_)(?<!idempotency_)token"
-    r"|(?:api|app|access|account|private|signing|encryption|master)[ _-]?key)"
+    r"|(?:api|app|access|account|priv(?:ate)?|signing|encryption|master)[ _-]?key)"
 )
 _STAGE = r"(?:_(?:prod(?:uction)?|live|staging|dev|test|\d))?"
 _VALUE = r"""[ \t"'`*]{0,5}(?P<value>[^\s"'`,;]{10,200}+)"""
@@ -68,8 +70,35 @@ _IN_ELEMENT = rf"(?i){_NAME}>(?P<value>[^\s<]{{10,200}}+)</"
 _IN_HEADER = (
     r"""(?i)(?:authorization["']?[:=] ?["']?(?:basic|token)|\bbearer) (?P<value>[\w+/=.~-]{12,200}+)"""
 )
-_CUES = {_NAMED: ("pass", "pwd", "secret", "credential", "token", "key"), _IN_ELEMENT: ("</",)}
-"""These patterns are slow, and cannot match a text that has none of these."""
+# It starts at the name's last word, which is quick to find. The judge reads the words before it.
+_ANY_KEY = (
+    r"(?:KEY|Key|key|_PAT|_PW|_AUTH)(?i:_?\d{1,2}|_(?:prod(?:uction)?|live|staging|dev|test|old|new))?"
+    r"""["'`*\]]{0,3}[ \t]{0,3}(?::=|=>|[:=])[ \t"'`*]{0,5}"""
+    r"(?P<value>(?a:[\w+/-]{16,200}+={0,2}))(?![^\s\"'`*,;&)\]}.]|\.\w)"
+)
+_WORDS_BEFORE = r"(?<![\w-])[\w-]+\Z"
+_NAME_WORD = r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*"
+# Keys that find or name something, and keys that are meant to be published.
+_OPEN_KEY = (
+    r"cache|partition|sort|range|primary|foreign|unique|row|shard|routing|lookup|index|hash|group|map|item"
+    r"|object|s3|blob|file|bucket|asset|artifact|build|commit|dedup\w*|idempoten\w+|lock|event|message|record"
+    r"|entity|node|page|next|last|start|cursor|trace|request|correlation|job|task|run|issue|project|query"
+    r"|pub|public|publishable|site|anon|host|verify|verifying|verification|gpg|pgp|example|sample|fake|dummy"
+)
+# Services and uses whose keys are secret even when they look like a digest or an id.
+_SECRET_KEY = (
+    r"openai|anthropic|claude|gemini|azure|aws|mistral|cohere|deepseek|together|pinecone|wandb|serp\w*"
+    r"|stripe|twilio|mailgun|datadog|dd|heroku|cloudflare|algolia|subscription|license|admin|auth|service"
+    r"|secret|jwt|hmac|aes|crypto|encrypt|cookie|webhook|deploy|wallet"
+)
+_DIGEST_OR_ID = (
+    r"(?i)[a-f\d]{40}|[a-f\d]{64}|[a-f\d]{128}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}"
+    r"|(?-i:0[\dA-HJKMNP-TV-Z]{25})"  # A ULID.
+)
+_IDENTIFIER = r"[a-z]{0,20}+(?:\d++[a-z]{3,20}+)?\d*+(?:[A-Z][a-z]++(?:\d++[a-z]\d|\d*+))*"
+_COUNTING = r"(?i)abcdef|123456"
+_PUBLIC_VALUE = r"pk_|phc_|age1|npub1|ssh-|AAAA[BCE]|MIIBIj|MIGfMA|MFkwEw|MCowBQ"
+
 
 _PLACEHOLDER = r"(?i)x{6}|\*{3}|\.{3}|…|your[_-]|example|redacted|placeholder|change[_-]?me"
 _STAND_IN = r"(?i)[$<{%*\[(].*|[\w-]*(?:pass(?:word|wd)?|secret|token)(?:123)?|postgres|(?-i:[A-Z_]+)"
@@ -82,6 +111,8 @@ _LETTERS = r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])"
 _UNSPEAKABLE = r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q(?![ul])|[jxz].*[jxz]|[jvwz][^aeiouyhnrs]"
 
 Judge = Callable[[re.Match[str]], bool]
+Shape = tuple[str, str, tuple[str, ...], Judge]
+"""A kind, its pattern, words of which a text needs one to match, and the judge of a match."""
 
 
 def credential_in(text: str) -> str | None:
@@ -102,27 +133,40 @@ def redact(text: str) -> str:
 
 def _credentials(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
     folded = text.casefold()
-    for kind, pattern, is_live in _shapes():
-        if not any(cue in folded for cue in _CUES.get(pattern.pattern, [""])):
-            continue
-        for found in pattern.finditer(text):
+    for kind, pattern, cues, is_live in _shapes():
+        if cues and not any(cue in folded for cue in cues):
+            continue  # Looking for a word is much quicker than compiling and running the pattern.
+        for found in _compiled(pattern).finditer(text):
             if is_live(found):
                 yield kind or _issuer(found["value"]), found.span("value")
 
 
 @cache
-def _shapes() -> list[tuple[str, re.Pattern[str], Judge]]:
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+@cache
+def _shapes() -> list[Shape]:
     """Issued tokens share one pattern, and their kind is looked up after a match."""
     issued = "|".join(_ISSUED.values())
+    named = "a password or key after its name"
+    commands = ("curl ", "mysql", "mariadb", "sshpass", " login", "redis-cli")
     return [
-        ("a private key", re.compile(_PRIVATE_KEY), lambda _: True),
-        ("", re.compile(rf"\b(?P<value>(?:{issued})[\w-]*)"), _is_filled_in),
-        ("a password in a URL", re.compile(_IN_URL), _is_password),
-        ("a password or key after its name", re.compile(_NAMED), _is_random),
-        ("a password or key after its name", re.compile(_GIVEN), _is_random),
-        ("a password or key after its name", re.compile(_IN_ELEMENT), _is_random),
-        ("a password in a command", re.compile(_IN_COMMAND), _is_random),
-        ("an Authorization header's value", re.compile(_IN_HEADER), _is_random),
+        ("a private key", _PRIVATE_KEY, ("-----begin ",), lambda _: True),
+        ("", rf"\b(?P<value>(?:{issued})[\w-]*)", (), _is_filled_in),
+        ("a password in a URL", _IN_URL, ("://",), _is_password),
+        (named, _NAMED, ("pass", "pwd", "secret", "credential", "token", "key"), _is_random),
+        (named, _ANY_KEY, ("key", "_pat", "_pw", "_auth"), _is_secret_key),
+        (
+            named,
+            _GIVEN,
+            ("--pass", "--token", "--api", "--client", "word is", "phrase is", "key is"),
+            _is_random,
+        ),
+        (named, _IN_ELEMENT, ("</",), _is_random),
+        ("a password in a command", _IN_COMMAND, commands, _is_random),
+        ("an Authorization header's value", _IN_HEADER, ("authorization", "bearer "), _is_random),
     ]
 
 
@@ -137,6 +181,32 @@ def _is_filled_in(found: re.Match[str]) -> bool:
 def _is_password(found: re.Match[str]) -> bool:
     value = found["value"]
     return _is_filled_in(found) and value != found["user"] and not re.fullmatch(_STAND_IN, value)
+
+
+def _is_secret_key(found: re.Match[str]) -> bool:
+    """Whether the value of a name such as `OPENAI_KEY` is a secret, and not the key of a row or a cache."""
+    value = found["value"].rstrip("=")
+    before = re.search(_WORDS_BEFORE, found.string[max(found.start() - 60, 0) : found.start()])
+    if not before or re.match(_PUBLIC_VALUE, value) or re.fullmatch(_IDENTIFIER, value):
+        return False
+    if re.search(_COUNTING, value) or not _is_random(found):
+        return False
+    name = before[0]
+    if found[0].startswith("key") and not name.endswith(("_", "-")):
+        return False  # A word of its own, such as "hotkey" or "pubkey".
+    words = [word.lower() for word in re.findall(_NAME_WORD, name)]
+    if not words or any(re.fullmatch(_OPEN_KEY, word) for word in words):
+        return False
+    pairs = map("".join, pairwise(words))  # "OpenAI" is two words.
+    if any(re.fullmatch(_SECRET_KEY, word) for word in (*words, *pairs)):
+        return True
+    if re.fullmatch(_DIGEST_OR_ID, value):
+        return False
+    longest = max(re.split(r"[-_/]", value), key=len)
+    if longest not in (longest.lower(), longest.upper()):
+        return True
+    # In one letter case it may be a shorter digest, so only a variable that holds nothing else counts.
+    return name.isupper() and longest == value
 
 
 def _is_random(found: re.Match[str]) -> bool:

@@ -60,6 +60,22 @@ CREDENTIALS = [
     ("whsec_{}", drawn(32)),
     ("GOCSPX-{}", drawn(28)),
     ("gsk_{}", drawn(52)),
+    ("OPENAI_KEY={}", drawn(32)),
+    ("export ACME_KEY='{}'", drawn(24)),
+    ("WEATHER_KEY={}", drawn(32, HEX)),
+    ("MAPS_KEY_PROD: {}", drawn(20) + "-_" + drawn(17, seed=2)),
+    ("ACME_KEY2={}==", drawn(40, BASE62 + "+/")),
+    ("AZURE_OPENAI_KEY={}", drawn(32, HEX)),
+    ("JWT_KEY={}", drawn(64, HEX)),
+    ("HEROKU_KEY={}", "-".join(drawn(n, HEX, n) for n in (8, 4, 4, 4, 12))),
+    ("os.environ['ACME_KEY'] = '{}'", drawn(32)),
+    ('"openAIKey": "{}"', drawn(40, HEX)),
+    ("acme_key: {}.", drawn(32)),
+    ("Ocp-Apim-Subscription-Key: {}", drawn(32, HEX)),
+    ("--acme-key={}", drawn(32)),
+    ("privkey: {}", drawn(64, HEX)),
+    ("DEVOPS_PAT={}", drawn(52, UPPER.lower())),
+    ("SMTP_PW={}", drawn(16)),
 ]
 ORDINARY = [
     "Reset the password.",
@@ -101,6 +117,36 @@ ORDINARY = [
     "postgresql://user:pass123@localhost/db",
     "The password is bcrypt-hashed, the API key is unauthenticated, and bearer authentication is off.",
     "curl -u ann:$NEXUS_PASSWORD and --token ${{secrets.GH_PAT}} or --password-stdin",
+    "CACHE_KEY=user_profile_v2 and PARTITION_KEY=tenant_id",
+    "STORAGE_KEY=shop:cart:v2 and THEME_KEY=preferredColorScheme2",
+    "OPENAI_KEY=<your key>, OPENAI_KEY=${OPENAI_KEY} or OPENAI_KEY=your_openai_key_here",
+    "OPENAI_KEY=" + "x" * 32,
+    "OPENAI_KEY=REPLACE_WITH_REAL_VALUE",
+    "openai_key = load_from_keychain(name)",
+    "STRIPE_KEY=pk_" + f"test_{drawn(24)}",
+    f"CACHE_KEY={drawn(32)}",
+    f"IDEMPOTENCY_KEY={drawn(32)}",
+    f"VAPID_PUBLIC_KEY={drawn(87)}",
+    f"NEXT_PUBLIC_MAPS_KEY={drawn(32)}",
+    f"RECAPTCHA_SITE_KEY={drawn(40)}",
+    f"DEPLOY_KEY=AAAAC3{drawn(62)}",
+    f"SOPS_KEY=age1{drawn(58, UPPER.lower())}",
+    f"pubkey: {drawn(44)} and publicKey: {drawn(44)}",
+    f"key: {drawn(20)}",
+    f"GPG_KEY={drawn(40, HEX).upper()}",
+    f"LAYER_KEY={drawn(64, HEX)}",
+    f"layer_key: {drawn(32, HEX)}",
+    f"LAYER_KEY=sha256:{drawn(64, HEX)}",
+    f"LAYER_KEY=linux-deps-{drawn(32, HEX)}",
+    "TENANT_KEY=" + "-".join(drawn(n, HEX, n) for n in (8, 4, 4, 4, 12)),
+    f"ORDER_KEY=01{drawn(24, 'ABCDEFGHJKMNPQRSTVWXYZ0123456789')}",
+    f"AVATAR_KEY=uploads/{drawn(22)}.png",
+    "SSH_KEY=~/.ssh/id_ed25519 and TLS_KEY=certs/x509v3/srv01.pem",
+    "signer_key: Ed25519PrivateKey and CURVE_KEY=Bip32Slip10Secp256k1",
+    "SECTION_KEY=acknowledgements and FORMAT_KEY=rfc1034identifier",
+    "BACKUP_KEY=shop_db_backup_1771874789",
+    "OPENAI_KEY=abcdef1234567890",
+    "EMAIL_PAT = r'[a-z0-9]+@[a-z0-9.]+'",
 ]
 
 
@@ -121,4 +167,11 @@ def test_ordinary_text_is_left_alone(text):
 @pytest.mark.parametrize("alphabet", [BASE62, HEX, BASE62 + "+/", BASE62 + "!#%^&*"])
 def test_nearly_every_random_password_is_found(alphabet):
     found = [secrets.credential_in(f"DB_PASSWORD={drawn(20, alphabet, seed)}") for seed in range(300)]
+    assert found.count(None) <= 15
+
+
+@pytest.mark.parametrize("name", ["OPENAI_KEY", "ACME_KEY"])
+@pytest.mark.parametrize("alphabet", [BASE62, HEX, BASE62 + "+/", BASE62 + "-_"])
+def test_nearly_every_random_key_is_found(name, alphabet):
+    found = [secrets.credential_in(f"{name}={drawn(32, alphabet, seed)}") for seed in range(300)]
     assert found.count(None) <= 15
