@@ -1,6 +1,7 @@
 """Validating the memory, and running the tests."""
 
 import posixpath
+import re
 from collections import Counter
 from typing import Annotated, Literal
 
@@ -14,6 +15,8 @@ from ..storage import limits
 from . import rendering
 from .definition import Reply, tool
 from .text import Section, bullets, line, page, quote
+
+_PARTICULAR = re.compile(r"[\d/]")
 
 
 @tool(positional=("mode", "target"), runs_code=True, stores_text=False)
@@ -40,13 +43,15 @@ def run_check(
 
 
 def describe(result: Checked, *, each: int = 6, budget: int = limits.REPLY_CHARS) -> str:
-    """The verdict, what was evaluated, and the findings by rule, with up to `each` errors of one."""
+    """The verdict, what was evaluated, and the findings by rule, with up to `each` rows for one."""
     groups: dict[tuple[str, Severity], list[Finding]] = {}
     for finding in result.findings:
         groups.setdefault((finding.rule, finding.severity), []).append(finding)
     counts = Counter[Severity]()
     for (_, severity), group in groups.items():
-        counts[severity] += 1 if _folds(group, each) else len(group)
+        # Each error must be mended, so each is counted even where they share a row.
+        as_one = severity is not Severity.ERROR and _are_many(group, each)
+        counts[severity] += 1 if as_one else len(group)
     tally = ", ".join(
         f"{counts[s]} {s}{'s' * (counts[s] != 1 and s is not Severity.INFO)}" for s in Severity if counts[s]
     )
@@ -59,41 +64,68 @@ def describe(result: Checked, *, each: int = 6, budget: int = limits.REPLY_CHARS
         evaluated = ", ".join(f"{count} {what}" for what, count in report.evaluated.items())
         head.append(f"- {name}: evaluated {line(evaluated, 900) or 'nothing'}.")
         head += [f"  {line(remark, 1500)}" for remark in report.remarks[:10]]
-    sections = [_folded(group) if _folds(group, each) else _group(group, each) for group in groups.values()]
+    sections = [_section(group, each) for group in groups.values()]
     return page(head, sections, budget=budget)
 
 
-def _folds(findings: list[Finding], each: int) -> bool:
-    """Errors never fold, since each must be mended."""
-    return findings[0].severity is not Severity.ERROR and len(findings) > each // 2
+def _are_many(findings: list[Finding], each: int) -> bool:
+    return len(findings) > each // 2
 
 
-def _folded(findings: list[Finding]) -> Section:
-    """Many findings of one kind as one: the first, and where the others are."""
-    first = _group(findings, 1)
+def _section(findings: list[Finding], each: int) -> Section:
+    """The findings of one rule and severity."""
+    first, folded = findings[0], _fold(findings, each)
+    shown = folded[:each]
+    shared = all(alike[0].mend == first.mend for alike in shown)
+    rows = [_row(alike, with_mend=not shared) for alike in shown]
+    title = f"{first.rule}, {first.severity} ({len(findings)})"
+    if shared and first.mend:
+        title += f": {line(first.mend)}"
+    left_out = sum(map(len, folded[each:]))
+    return Section(title, rows, "`bearings check --all`", len(rows) + left_out)
+
+
+def _fold(findings: list[Finding], each: int) -> list[list[Finding]]:
+    """The findings that share each row. Errors share one only with those of the same cause."""
+    by_cause: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_cause.setdefault(_cause(finding), []).append(finding)
+    rows: list[list[Finding]] = []
+    for alike in by_cause.values():
+        if _are_many(alike, each):
+            rows.append(alike)
+        else:
+            rows += [[finding] for finding in alike]
+    return rows
+
+
+def _cause(finding: Finding) -> str:
+    """What an error says, without the ids, numbers and paths in it."""
+    if finding.severity is not Severity.ERROR:
+        return ""
+    words = f"{finding.message} {finding.mend}".split()
+    return " ".join(word for word in words if not _PARTICULAR.search(word))
+
+
+def _row(findings: list[Finding], *, with_mend: bool) -> str:
+    """The first finding, and where the others are."""
+    first, *others = findings
+    text = f"{first.path}:{first.line}: {first.message}"
+    if with_mend:
+        text += f" → {first.mend}"
+    row = f"- {line(text, 600)}"
+    if not others:
+        return row
     lines: dict[str, set[int]] = {}
-    for finding in findings[1:]:
+    for finding in others:
         lines.setdefault(finding.path, set()).add(finding.line)
-    folder = posixpath.commonprefix(list(lines)).rpartition("/")[0] + "/"
     if len(lines) == 1:
         ((path, numbers),) = lines.items()
         where = f"{path}:{some(map(str, sorted(numbers)), 5)}"
     else:
+        folder = posixpath.commonprefix([first.path, *lines]).rpartition("/")[0] + "/"
         where = some((path.removeprefix(folder) for path in lines), 3)
-    rest = f"{len(findings) - 1} more like it, in {line(where, 300)}: `bearings check --all`"
-    return Section(first.title, [f"{first.rows[0]}\n  {rest}"])
-
-
-def _group(findings: list[Finding], each: int) -> Section:
-    first, shown = findings[0], findings[:each]
-    shared = all(finding.mend == first.mend for finding in shown)
-    rows = bullets(
-        (f"{f.path}:{f.line}: {f.message}" + ("" if shared else f" → {f.mend}") for f in shown), 600
-    )
-    title = f"{first.rule}, {first.severity} ({len(findings)})" + (
-        f": {line(first.mend)}" if shared and first.mend else ""
-    )
-    return Section(title, rows, "`bearings check --all`", len(findings))
+    return f"{row}\n  {len(others)} more like it, in {line(where, 300)}: `bearings check --all`"
 
 
 def _tested(result: TestReport) -> str:
