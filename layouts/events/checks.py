@@ -1,5 +1,6 @@
 """The events contract, as check rules."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,12 +12,16 @@ from ..api.model import Finding, Severity
 from ..api.requests import Check, Report
 from . import locate
 from .read import digest
-from .read.event import Event, Invalid, parse
+from .read.event import ID, Event, Invalid, parse
 
 _REBUILD = "Run `bearings events build`, or maintain with action=rebuild."
 _FORGOTTEN = (
     "This is expected after maintain(action=forget): commit the removal by itself, with "
     "`git commit --no-verify`. If it was not forgotten, restore it."
+)
+_STRAY = (
+    "Store what matters of them with remember, since a rebuild deletes them. "
+    "Then run `bearings events build`, or maintain with action=rebuild."
 )
 _SHOWN = 20
 
@@ -30,6 +35,8 @@ class Survey:
     broken: Sequence[Unreadable]
     project: str = ""
     digest: bytes | None = None
+    stray: Sequence[int] = ()
+    """The digest's lines that no event holds."""
 
 
 CONTENTS = RuleSet[Survey]()
@@ -42,7 +49,9 @@ def valid(survey: Survey) -> Iterator[Fault]:
     return (Fault(problem.path, problem.line, problem.reason) for problem in survey.broken)
 
 
-@CONTENTS.rule("EVENT-PROJECT", Severity.ERROR, "Set `project` to the name in the schema file.")
+@CONTENTS.rule(
+    "EVENT-PROJECT", Severity.ERROR, "Set `project` to the name in the schema file, or correct that name."
+)
 def same_project(survey: Survey) -> Iterator[Fault]:
     """`project` equals the `const` in the schema file, where there is one."""
     for filed in survey.events:
@@ -74,7 +83,17 @@ def unique(survey: Survey) -> Iterator[Fault]:
 def digest_fresh(survey: Survey) -> Iterator[Fault]:
     """A generated digest is exactly what the events render to."""
     events = (filed.event for filed in survey.events)
-    if survey.digest is not None and (cause := digest.staleness(survey.digest, events)):
+    if survey.digest is None or not (cause := digest.staleness(survey.digest, events)):
+        return
+    if any(
+        named.encode() in survey.digest for problem in survey.broken for named in ID.findall(problem.path)
+    ):
+        return  # It shows an event that cannot be read, so it cannot be judged until that is mended.
+    if survey.stray:
+        yield Fault(
+            locate.DIGEST, survey.stray[0], f"no event holds {len(survey.stray)} of its lines", mend=_STRAY
+        )
+    else:
         yield Fault(locate.DIGEST, 1, cause)
 
 
@@ -82,15 +101,34 @@ def digest_fresh(survey: Survey) -> Iterator[Fault]:
 def append_only(history: History) -> Iterator[Fault]:
     """A committed event is never edited or deleted."""
     kept = tuple(f"{folder}/" for folder in locate.present(history.before))
+    touched: list[locate.EventFile] = []
     for path in history.changed:
         if path.startswith(kept) and path.endswith(".json") and path in history.before.blobs:
             # Mending a file that was never a valid event, or was misfiled, rewrites no history.
             old = history.before.parse_bytes(path, parse)
             if isinstance(old, Event) and path.endswith(old.name):
-                if path in history.after.blobs:
-                    yield Fault(path, 1, "the event was edited", old.id)
-                else:
-                    yield Fault(path, 1, "the event was deleted", old.id, mend=_FORGOTTEN)
+                touched.append(locate.EventFile(path, old))
+    for filed in _lost(touched, history):
+        if filed.path in history.after.blobs:
+            yield Fault(filed.path, 1, "the event was edited", filed.event.id)
+        else:
+            yield Fault(filed.path, 1, "the event was deleted", filed.event.id, mend=_FORGOTTEN)
+
+
+def _lost(touched: list[locate.EventFile], history: History) -> Iterator[locate.EventFile]:
+    """Leave out events that only moved, and those that were mended as another rule advises."""
+    if not touched:
+        return
+    remaining = {filed.event for filed in locate.all_events(history.after)}
+    remaining_ids = {event.id for event in remaining}
+    copies = Counter(filed.event.id for filed in locate.all_events(history.before))
+    project = survey(history.after, locate.STANDARD).project
+    for filed in touched:
+        event = filed.event
+        was_duplicate = copies[event.id] > 1 and event.id in remaining_ids
+        is_kept = event in remaining or replace(event, project=project) in remaining
+        if not was_duplicate and not is_kept:
+            yield filed
 
 
 def survey(tree: Tree, folder: str) -> Survey:
@@ -126,7 +164,7 @@ def _run_on_tree(tree: Tree) -> Report:
     home = locate.home(tree)
     surveys = [survey(tree, folder) for folder in dict.fromkeys([home, *locate.present(tree)])]
     if locate.has_digest(tree):
-        surveys[0] = replace(surveys[0], digest=tree.raw(locate.DIGEST))
+        surveys[0] = replace(surveys[0], digest=tree.raw(locate.DIGEST), stray=locate.stray_in_digest(tree))
     findings = sorted((f for one in surveys for f in CONTENTS.run(one)), key=lambda finding: finding.path)
     return Report(tuple(findings), {"events": sum(len(one.events) + len(one.broken) for one in surveys)})
 

@@ -9,7 +9,7 @@ from ...storage.errors import Unreadable
 from ...storage.trees.tree import Tree
 from ..api.model import Part
 from ..api.requests import Entry
-from .read.digest import is_digest
+from .read.digest import is_digest, render, stray_lines
 from .read.event import ID, Event, parse
 from .read.records import read_record, to_part
 
@@ -72,6 +72,16 @@ def load(tree: Tree, folder: str) -> tuple[list[EventFile], list[Unreadable]]:
 
 def has_digest(tree: Tree) -> bool:
     return bool(tree.parsed_or_none(DIGEST, _generated, conflicts_ok=True))
+
+
+def all_events(tree: Tree) -> list[EventFile]:
+    """The valid events of both folders."""
+    return [filed for folder in present(tree) for filed in load(tree, folder)[0]]
+
+
+def stray_in_digest(tree: Tree) -> list[int]:
+    """The numbers of the digest's lines that no event holds, such as notes that someone typed there."""
+    return stray_lines(tree.raw(DIGEST) or b"", render(filed.event for filed in all_events(tree)))
 
 
 def required_project(tree: Tree, schema: str = SCHEMA) -> str:

@@ -17,12 +17,21 @@ def merge_digest(merge: Merge) -> Merged | None:
         return None
     if outcome := merge.outcome():
         events, _ = locate.load(outcome, locate.home(outcome))
-        return [digest.render(filed.event for filed in events).decode()]
+        fresh = digest.render(filed.event for filed in events)
+        known = digest.render(filed.event for filed in locate.all_events(outcome))
+        if not digest.stray_lines(_lasting_lines(merge), known):
+            return [fresh.decode()]
     # An event's text may look like the digest's own lines, so the sections must add up to each version.
     sections = [_sections(text) for text in merge.versions]
     if any(text and _joined(found) != text for text, found in zip(merge.versions, sections, strict=True)):
         return None
     return [_joined(by_members(*sections))]
+
+
+def _lasting_lines(merge: Merge) -> bytes:
+    """The lines that neither side deleted, in no order."""
+    base, ours, theirs = (set(text.split("\n")) for text in merge.versions)
+    return "\n".join((ours & theirs) | ((ours | theirs) - base)).encode()
 
 
 def _sections(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from ..common.settings import settings
 from . import locate
 from .fields import NEW_EVENT
 from .read import digest
-from .read.event import ID, LENGTHS, NOT_IN_AGENT, Event, new_event, new_id, units
+from .read.event import ID, LENGTHS, NOT_IN_AGENT, Event, new_event, new_id, parse, units
 from .read.records import NOBODY, OWED_KINDS, SETTLED
 
 _LABELS = {Kind.HANDOFF: "Hand-off", Kind.PROGRESS: "Progress", Kind.IDEA: "Idea", Kind.DEFERRAL: "Deferred"}
@@ -36,8 +36,21 @@ def add(write: Write, entry: Entry) -> str:
 
 
 def forget(write: Write, record: Record) -> None:
+    if not locate.has_digest(write.files):
+        write.files.delete(record.path)
+        return
+    stray = locate.stray_in_digest(write.files)
+    event = parse(record.path, write.files.raw(record.path) or b"")
     write.files.delete(record.path)
-    refresh_digest(write)
+    if not stray:
+        write.files.write_bytes(locate.DIGEST, _fresh_digest(write))
+        return
+    rest = digest.without(write.files.raw(locate.DIGEST) or b"", event)
+    write.files.write_bytes(locate.DIGEST, rest)
+    if f"- id: {event.id}".encode() in rest:
+        write.said.append(
+            f"{locate.DIGEST} still holds it, in a section that was edited. Delete that by hand."
+        )
 
 
 def update(write: Write, record: Record, change: Change) -> None:
@@ -47,7 +60,7 @@ def update(write: Write, record: Record, change: Change) -> None:
         raise Refusal(f"An event is never edited. To correct it, call remember with supersedes={record.id}.")
     if status not in ("", "open", *SETTLED):
         raise Refusal(f"{change.status!r} is not a status of this {record.kind}. Use open, done or dropped.")
-    parts = locate.parts(write.files, locate.home(write.files))
+    parts = [part for folder in locate.present(write.files) for part in locate.parts(write.files, folder)]
     if later := [one.id for part in parts for one in part.amendments if one.supersedes == record.id]:
         raise Refusal(f"{record.id} is superseded by {later[0]}. Update that one instead.")
     kept = {name: getattr(record, name) for name in ("title", "item", "tags", "cites", "pin", "when")}
@@ -57,8 +70,19 @@ def update(write: Write, record: Record, change: Change) -> None:
 
 
 def refresh_digest(write: Write) -> None:
-    if locate.has_digest(write.files):
-        _write_digest(write)
+    """Bring a digest up to date, unless that would delete lines which exist nowhere else."""
+    if not locate.has_digest(write.files):
+        return
+    fresh = _fresh_digest(write)
+    # The first test is the cheap one. The second also knows the events of the other folder.
+    loses_lines = digest.stray_lines(write.files.raw(locate.DIGEST) or b"", fresh)
+    if loses_lines and (stray := locate.stray_in_digest(write.files)):
+        write.say_once(
+            f"{locate.DIGEST} was left as it is: no valid event holds its line {stray[0]}. "
+            "run_check says how to mend that."
+        )
+    else:
+        write.files.write_bytes(locate.DIGEST, fresh)
 
 
 def rebuild(write: Write) -> None:
@@ -71,7 +95,11 @@ def rebuild(write: Write) -> None:
             "Move it away, then call again."
         )
     refuse_faults(survey(write.files, locate.home(write.files)))
-    _write_digest(write)
+    if stray := locate.stray_in_digest(write.files):
+        write.said.append(
+            f"{locate.DIGEST} loses {len(stray)} line(s) that no event holds, from line {stray[0]}."
+        )
+    write.files.write_bytes(locate.DIGEST, _fresh_digest(write))
 
 
 def spare_digest(write: Write) -> None:
@@ -86,9 +114,15 @@ def init(write: Write) -> None:
     write.files.create(locate.SCHEMA, schema)
     write.files.make_folder(locate.STANDARD)
     if not write.files.exists(locate.DIGEST):
-        _write_digest(write)
-    elif not locate.has_digest(write.files):
+        write.files.write_bytes(locate.DIGEST, _fresh_digest(write))
+    elif locate.has_digest(write.files):
+        refresh_digest(write)
+    else:
         spare_digest(write)
+    if earlier := locate.load(write.files, locate.DEFAULT)[0]:
+        write.said.append(
+            f"{len(earlier)} event(s) stay in {locate.DEFAULT}. They are read, but not in the digest."
+        )
 
 
 def project_name(tree: Tree, folder: str) -> str:
@@ -103,11 +137,11 @@ def project_name(tree: Tree, folder: str) -> str:
     return settings(tree).project or name or "project"
 
 
-def _write_digest(write: Write) -> None:
+def _fresh_digest(write: Write) -> bytes:
     events, broken = locate.load(write.files, locate.home(write.files))
-    write.files.write_bytes(locate.DIGEST, digest.render(filed.event for filed in events))
     if broken:
-        write.say_once(f"{locate.DIGEST} leaves out what is not a valid event: {broken[0]}")
+        write.say_once(f"{broken[0].path} is skipped, since {broken[0].reason}.")
+    return digest.render(filed.event for filed in events)
 
 
 def to_event(entry: Entry, project: str, sequence: int) -> Event:
