@@ -17,7 +17,8 @@ def mark_events(project: Project, *, dry_run: bool, remove: bool = False) -> lis
         old = draft.text(ATTRIBUTES) or ""
         lines = old.splitlines(keepends=True)
         if remove:
-            new = "".join(line for line in lines if line.strip() != f"{pattern} {_FOR_FORGES}")
+            ours = [f"/{folder}/** {_FOR_FORGES}" for folder in (locate.DEFAULT, locate.STANDARD)]
+            new = "".join(line for line in lines if line.strip() not in ours)
         elif any(line.split()[:1] == [pattern] and "generated" in line for line in lines):
             new = old  # It may also say that they are not generated, which is the project's choice.
         else:

@@ -130,7 +130,8 @@ def whole(
     record, end = found.seen.record, start + PAGE_CHARS
     replaced = [short(id) for id in found.replaces]
     rows = [f"{some(replaced)} was superseded; this is the correction."] if replaced else []
-    rows += [f"# {line(short(record.id), 200)}: {line(record.title, 1500)}", _details(found.seen)]
+    title = f": {line(record.title, 1500)}" if record.title.strip() else ""
+    rows += [f"# {line(short(record.id), 200)}{title}", _details(found.seen)]
     about = {"item": record.item, "by": record.agent, "branch": record.branch, "status": record.status}
     about |= {"tags": some(record.tags, 20), "cites": some([citations.label(one) for one in record.cites])}
     about |= {"when": record.when}

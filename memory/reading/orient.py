@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ...layouts.api.model import Item, Kind, Outline, Plan, Record, Severity, Status
+from ...layouts.api.model import Finding, Item, Kind, Outline, Plan, Record, Severity, Status
 from ...storage import limits
 from ..hooks import checkpoints
 from ..hooks.checkpoints import Checkpoint
@@ -139,7 +139,11 @@ def overview(view: View, task: str = "", files: Sequence[str] = (), scope: str =
 def health(view: View) -> list[str]:
     """What is wrong with the memory itself, as far as reading it shows."""
     faults = [*view.catalog.problems, *dependencies.findings(view.catalog)]
-    errors = [fault for fault in faults if fault.severity is Severity.ERROR]
+    by_cause: dict[tuple[str, str], Finding] = {}
+    for fault in faults:
+        if fault.severity is Severity.ERROR:
+            by_cause.setdefault((fault.rule, fault.message), fault)
+    errors = list(by_cause.values())
     lines = [view.store_warning] if view.store_warning else []
     lines += [f"{fault.path}:{fault.line}: {fault.message}. {fault.mend}" for fault in errors[:4]]
     if rest := len(faults) - len(errors[:4]):

@@ -119,3 +119,19 @@ def test_the_advice_on_a_duplicate_can_be_committed(repo, agent):
 def test_a_moved_event_is_not_called_deleted(repo, agent):
     repo.git("mv", event_path(repo), "memory/events/moved.json")
     assert [finding["rule"] for finding in findings(repo, "--staged")] == ["EVENT-PATH"]
+
+
+def test_orients_warnings_name_one_cause_once_and_counts_the_other_files(repo, agent):
+    for number in range(4):
+        repo.write(f"memory/events/2026/01/01/{number}.json", "{")
+    health = agent.call("orient").rpartition("\n## ")[2]
+    assert health.count("memory/events/2026/01/01/") == 1 and "3 more finding(s)" in health
+
+
+def test_removing_takes_out_the_mark_of_the_former_events_folder(repo, connect):
+    repo.cli("init")
+    connect(repo).call("maintain", action="init", layout="events", apply=True)
+    repo.cli("init")
+    assert repo.read(".gitattributes").count("linguist-generated") == 2
+    repo.cli("init", "--remove")
+    assert ".gitattributes" not in repo.files()
