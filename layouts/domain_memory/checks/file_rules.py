@@ -37,7 +37,11 @@ def _version(file: Subject) -> Iterator[Fault]:
         yield file.fault("it has no `version`")
 
 
-@FILE_RULES.rule("DM-WORD", INFO, "Write untested for pending, and passing for completed.")
+@FILE_RULES.rule(
+    "DM-WORD",
+    INFO,
+    "Write the status that it is read as; for deferred or dropped, `blocked` with that word under `set_aside`.",
+)
 def _words(file: Subject) -> Iterator[Fault]:
     """A classic file uses only the statuses that the Spec-Flow script accepts."""
     for name, feature, line in () if file.parsed.merge_safe else features_in(file.document):

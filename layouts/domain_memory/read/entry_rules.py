@@ -6,7 +6,7 @@ from ....storage.yaml.document import YamlDocument
 from ....storage.yaml.values import Value
 from ...api.checking import Fault, RuleSet
 from ...api.model import Severity, Status
-from .feature_file import STATUS_WORDS
+from .feature_file import WRITTEN_WORDS
 from .features import KEYS, feature_id, miscased, priority_of, status_of
 from .values import entries, mapping, text, word
 
@@ -46,7 +46,7 @@ def _statuses(document: YamlDocument) -> Iterator[Fault]:
     for name, feature, line in _unsound(document):
         if not feature.get("status"):
             yield Fault(document.path, line, f"{name} has no status, so it counts as untested", name, WARNING)
-        elif word(feature["status"]) not in STATUS_WORDS:
+        elif word(feature["status"]) not in WRITTEN_WORDS:
             yield Fault(
                 document.path, line, f"{name} has the unknown status {text(feature['status'])[:40]!r}", name
             )

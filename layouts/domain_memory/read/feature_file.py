@@ -19,6 +19,17 @@ STATUS_WORDS = {status.value: status for status in Status} | {
     "cancelled": Status.DROPPED,
     "canceled": Status.DROPPED,
 }
+"""The words that `update` takes."""
+WRITTEN_WORDS = STATUS_WORDS | {
+    "todo": Status.UNTESTED,
+    "not_started": Status.UNTESTED,
+    "done": Status.PASSING,
+    "complete": Status.PASSING,
+    "passed": Status.PASSING,
+    "failed": Status.FAILING,
+    "skipped": Status.DEFERRED,
+}
+"""With those that agents write when they edit a file themselves."""
 
 
 @dataclass(frozen=True)

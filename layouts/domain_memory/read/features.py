@@ -7,7 +7,7 @@ from ....storage.markdown import hide_private
 from ....storage.trees.tree import folder_named
 from ....storage.yaml.values import Value
 from ...api.model import Item, Status
-from .feature_file import STATUS_WORDS, Origin
+from .feature_file import STATUS_WORDS, WRITTEN_WORDS, Origin
 from .values import ids, is_true, mapping, moment, text, texts, word
 
 NO_PRIORITY = 99
@@ -33,7 +33,7 @@ def feature_id(feature: Value) -> str:
 def status_of(feature: Value) -> Status | None:
     """None for a word that is no status. With no word at all, a feature is untested."""
     fields = mapping(feature)
-    status = STATUS_WORDS.get(word(fields.get("status")) or "untested")
+    status = WRITTEN_WORDS.get(word(fields.get("status")) or "untested")
     if status is Status.BLOCKED:
         meant = STATUS_WORDS.get(word(fields.get(SET_ASIDE)))
         if meant and meant.is_set_aside:
@@ -84,9 +84,12 @@ def to_item(feature: Mapping[str, Value], plan: str, path: str) -> Item:
     last = mapping(get("last_attempt"))
     claimed = get("locked_at") or (last.get("timestamp") if last.get("result") == "in_progress" else None)
     reason = text(get("blocked_reason") or last.get("error")) if status is Status.BLOCKED else ""
+    notes = text(get("notes"))
     if status and status.is_set_aside:
-        reason = text(get("reason"))
+        reason = text(get("reason")) or notes
     remarks: list[str] = []
+    if notes and notes != reason:
+        remarks.append(f"Notes: {notes}")
     if (domain := text(get("domain"))) not in ("", "general"):
         remarks.append(f"Domain: {domain}")
     details = hide_private(text(get("details"))).split("\n")
