@@ -10,7 +10,7 @@ from ...api.model import Severity, Status
 from ..read.entry_rules import features_in
 from ..read.feature_file import FILE, Family, FeatureFile
 from ..read.features import status_keys, status_of
-from ..read.linking import entry_for, is_complete
+from ..read.linking import entry_for, is_complete, planned_for
 from ..read.values import entries, mapping, moment, text, word
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO
@@ -101,15 +101,15 @@ def _test_files(file: Subject) -> Iterator[Fault]:
 def _sprints(file: Subject) -> Iterator[Fault]:
     """An epic's sprints exist, depend on sprints that exist, and are called completed only when they are."""
     found = {entry: sprint for sprint in file.family.sprints if (entry := entry_for(file.family, sprint))}
-    known = {sprint.name for sprint in file.family.sprints} | {entry.id for entry in found}
+    known = {sprint.name for sprint in file.family.sprints}
+    known.update(entry.id for entry in (file.family.head.sprints if file.family.head else ()))
     for entry in file.parsed.sprints:
         where = "sprints", entry.place
-        if entry not in found:
+        items = found[entry].part.items if entry in found else planned_for(file.family, entry)
+        if entry not in found and not items:
             yield file.fault(f"sprint {entry.id} has no {join(f'sprints/{entry.id}', FILE)}", *where)
-        elif entry.status in ("completed", "passing") and not is_complete(found[entry].part.items):
-            yield file.fault(
-                f"sprint {entry.id} is called {entry.status}, but its own file has open work", *where
-            )
+        elif entry.status in ("completed", "passing") and not is_complete(items):
+            yield file.fault(f"sprint {entry.id} is called {entry.status}, but it has open work", *where)
         for name in sorted(set(entry.depends_on) - known):
             yield file.fault(f"sprint {entry.id} depends on {name}, which is no sprint", *where)
     for name in sorted(set(file.parsed.after_sprints) - known) if known else ():

@@ -10,6 +10,10 @@ T = TypeVar("T")
 
 FILE = "domain-memory.yaml"
 IMPORTED_FROM = "imported_from"
+AFTER_KEYS = ("depends_on_sprints", "depends_on", "blocked_by")
+"""Under a sprint's `metadata`, the sprints that come first."""
+LISTED_AFTER_KEYS = ("depends_on", "dependencies", "deps", "depends_on_sprints", "blocked_by")
+"""The same, in the epic's entry for a sprint."""
 ROOT_PLAN = "tasks"
 """The id of a plan at the project's root, whose folder has another name in each worktree."""
 
@@ -70,7 +74,7 @@ class FeatureFile:
     epic_level: frozenset[str] = frozenset()
     """The items of an epic that are its own, though a sprint may use the same id."""
     task_ids: Mapping[str, str] = field(default_factory=dict[str, str])
-    """The full item id for each `task_id`."""
+    """The full item id for each `task_id`, and each of `task_ids`."""
     loose: frozenset[str] = frozenset()
     """Dependencies that name no feature id of this file, in the form that its items hold them."""
     origins: Mapping[str, Origin] = field(default_factory=dict[str, Origin])

@@ -18,7 +18,7 @@ _HOLDING = ("failed", "failing", "blocked")
 
 def needs_linking(family: Family) -> bool:
     head = family.head
-    return bool(family.sprints or not head or head.loose or head.status)
+    return bool(family.sprints or not head or head.sprints or head.loose or head.status)
 
 
 def linked(family: Family) -> list[Part]:
@@ -62,6 +62,16 @@ def items_within(family: Family, feature_file: FeatureFile) -> list[Item]:
     return [item for one in within for item in own_items(family, one)]
 
 
+def planned_for(family: Family, entry: SprintEntry) -> list[Item]:
+    """The items that an epic keeps for a sprint with no file yet: those listed, or else those named after it."""
+    epic = family.head
+    if not epic:
+        return []
+    items = {epic.own_id(item.id): item for item in own_items(family, epic)}
+    names = entry.features or [name for name in items if name.startswith(f"{entry.id}-")]
+    return [items[name] for name in names if name in items]
+
+
 def _needs_names(family: Family) -> bool:
     """Whether a file may name an item of another. Listing every name is slow in a large epic."""
     if not family.sprints:
@@ -83,6 +93,8 @@ def _linked(family: Family, feature_file: FeatureFile, names: Mapping[str, str])
         for copy in {item.id for item in part.items} - {item.id for item in items}:
             full_ids[copy] = names.get(feature_file.own_id(copy)) or copy
         records = tuple(_with_full_item(record, full_ids) for record in records)
+    if feature_file is not family.head:
+        items = _described(family, feature_file, names)
     for loose in feature_file.loose:
         full_ids[loose] = _full_id(feature_file, loose, names)
     if full_ids:
@@ -90,6 +102,8 @@ def _linked(family: Family, feature_file: FeatureFile, names: Mapping[str, str])
 
     if hold := _hold(family, feature_file):
         items = tuple(_held(item, hold) for item in items)
+    elif feature_file is family.head and items and (holds := _waits_of_planned(family)):
+        items = tuple(_held(item, holds[item.id]) if item.id in holds else item for item in items)
     plan = replace(part.plans[0], status=status_in(family, feature_file))
     if family.head and feature_file is not family.head:
         inherited = [text for epic in family.head.part.plans for text in epic.constraints]
@@ -162,28 +176,72 @@ def _hold(family: Family, feature_file: FeatureFile) -> str:
     """Why a plan's items may not be worked; empty if they may."""
     for blocked in (feature_file, family.head):
         if blocked and status_in(family, blocked) == "blocked":
-            return f"{blocked.id} is marked blocked; update its status to go on"
+            return f"{blocked.id} is marked blocked; update its status to go on."
+    entry = entry_for(family, feature_file)
+    from_epic = entry.depends_on if entry else ()
+    return _wait(family, feature_file.name, (*feature_file.after_sprints, *from_epic))
+
+
+def _wait(family: Family, sprint: str, after: tuple[str, ...]) -> str:
+    """Why a sprint that comes after these others may not start; empty if it may."""
+    if not after:
+        return ""
     # A sprint goes by its folder's name, and by the id under which its epic lists it.
-    by_name = {sprint.name: sprint for sprint in family.sprints}
-    for sprint in family.sprints:
-        if entry := entry_for(family, sprint):
-            by_name[entry.id] = sprint
+    files = {one.name: one for one in family.sprints}
+    for one in family.sprints:
+        if entry := entry_for(family, one):
+            files[entry.id] = one
+    listed = {entry.id: entry for entry in family.head.sprints} if family.head else {}
+    seen = {sprint}
     # The list grows while it is walked, until it has every sprint that this one waits for.
-    reached = [feature_file]
-    for sprint in reached:
-        entry = entry_for(family, sprint)
-        from_epic = entry.depends_on if entry else ()
-        for name in (*sprint.after_sprints, *from_epic):
-            earlier = by_name.get(name)
-            if earlier is None or earlier in reached:
-                continue
+    names = list(after)
+    for name in names:
+        earlier = files.get(name)
+        known_as = earlier.name if earlier else name
+        if known_as in seen:
+            continue
+        seen.add(known_as)
+        if earlier:
             status = status_in(family, earlier)
             if status in _HOLDING:
-                return f"sprint {earlier.id} is marked {status}; finish it, or update its status"
+                return f"sprint {earlier.id} is marked {status}; finish it, or update its status."
             if status != COMPLETED:
-                return f"its sprint waits for sprint {earlier.id}, which is not completed"
-            reached.append(earlier)
+                return f"its sprint waits for sprint {earlier.id}, which is not completed."
+            entry = entry_for(family, earlier)
+            names += (*earlier.after_sprints, *(entry.depends_on if entry else ()))
+        elif name in listed:
+            planned = planned_for(family, listed[name])
+            if planned and not is_complete(planned):
+                return f"its sprint waits for sprint {name}, which is not completed."
+            names += listed[name].depends_on
     return ""
+
+
+def _waits_of_planned(family: Family) -> dict[str, str]:
+    """The hold on each of an epic's items whose sprint has no file yet and comes after an open one."""
+    holds: dict[str, str] = {}
+    with_files = {entry_for(family, sprint) for sprint in family.sprints}
+    for entry in family.head.sprints if family.head else ():
+        if entry not in with_files and (hold := _wait(family, entry.id, entry.depends_on)):
+            holds.update((item.id, hold) for item in planned_for(family, entry))
+    return holds
+
+
+def _described(family: Family, sprint: FeatureFile, names: Mapping[str, str]) -> tuple[Item, ...]:
+    """A sprint's items. One that is written in short takes the description of the epic's copy."""
+    epic = family.head
+    if not epic or not epic.part.items:
+        return sprint.part.items
+    items: list[Item] = []
+    for item in sprint.part.items:
+        name = sprint.own_id(item.id)
+        copy = epic.part.items_by_id.get(f"{epic.id}/{name}")
+        is_its_copy = copy and copy.id not in epic.epic_level and names.get(name) == item.id
+        if copy and is_its_copy and copy.description and not item.description:
+            items.append(changed(item, "description", copy.description))
+        else:
+            items.append(item)
+    return tuple(items)
 
 
 def _rolled_up(epic: Part, sprints: list[Part]) -> Part:

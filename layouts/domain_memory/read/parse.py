@@ -2,7 +2,7 @@
 
 import gc
 import posixpath
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
@@ -12,10 +12,18 @@ from ....storage.yaml.values import Value
 from ...api.model import Command, Item, Part, Plan, Record, Status
 from . import history, recent
 from .entry_rules import ENTRY_RULES, is_sound
-from .feature_file import IMPORTED_FROM, FeatureFile, SprintEntry, changed, short_id
+from .feature_file import (
+    AFTER_KEYS,
+    IMPORTED_FROM,
+    LISTED_AFTER_KEYS,
+    FeatureFile,
+    SprintEntry,
+    changed,
+    short_id,
+)
 from .features import NOTES, feature_id, miscased, origin_of, to_item
 from .recent import Feature, History, Links, Reading
-from .values import entries, ids, is_true, mapping, moment, text, texts, word
+from .values import entries, ids, is_true, mapping, moment, sprints_named, text, texts, word
 
 _SHAPES = {"features": list, "log": list, "tried": dict, "current": dict, "tests": dict, "metadata": dict}
 _KEYS = frozenset((*_SHAPES, "goal", "sprints", "status"))
@@ -64,7 +72,7 @@ def _feature_file(document: YamlDocument, reading: Reading) -> FeatureFile:
         is_epic=is_epic,
         status=word(document.get("status")),
         sprints=tuple(_sprint_entries(document)),
-        after_sprints=ids(metadata.get("depends_on_sprints")) + ids(metadata.get("depends_on")),
+        after_sprints=_earlier_sprints(metadata, AFTER_KEYS),
         epic_level=frozenset(epic_level if is_epic else ()),
         task_ids=links.task_ids,
         loose=links.loose,
@@ -101,9 +109,9 @@ def _feature(value: Value, plan: str, document: YamlDocument) -> Feature:
     item = to_item(fields, plan, document.path)
     written = mapping(fields.get(NOTES)).items()
     notes = [history.imported_note(key, note, item.id, document.path) for key, note in written]
-    task_id = text(fields.get("task_id"))
+    task_ids = (*texts(fields.get("task_id")), *ids(fields.get("task_ids")))
     own_id, attempts = feature_id(value), fields.get("attempts")
-    return Feature(value, own_id, task_id, is_sound(value), item, origin_of(fields), notes, attempts)
+    return Feature(value, own_id, task_ids, is_sound(value), item, origin_of(fields), notes, attempts)
 
 
 def _links(features: list[Feature]) -> Links:
@@ -115,7 +123,7 @@ def _links(features: list[Feature]) -> Links:
     needed = frozenset(name for feature in kept for name in feature.item.depends_on)
     return Links(
         places,
-        task_ids={feature.task_id: feature.item.id for feature in kept if feature.task_id},
+        task_ids={task: feature.item.id for feature in kept for task in feature.task_ids},
         loose=needed.difference(feature.item.id for feature in kept),
         all_sound=len(kept) == len(features) and all(feature.is_sound for feature in kept),
         origins={feature.item.id: feature.origin for feature in kept if feature.origin},
@@ -180,16 +188,23 @@ def _sprint_entries(document: YamlDocument) -> Iterator[SprintEntry]:
     for place, value in written.items() if isinstance(written, dict) else enumerate(entries(written)):
         sprint = mapping(value)
         name = place if isinstance(place, str) else feature_id(value) or text(value)
-        file = text(sprint.get("domain_memory")) or f"sprints/{name}/"
-        folder = posixpath.normpath(posixpath.join(posixpath.dirname(document.path), posixpath.dirname(file)))
+        file = text(sprint.get("domain_memory") or sprint.get("domain_memory_path")) or f"sprints/{name}/"
+        epic, folder = posixpath.dirname(document.path), posixpath.normpath(posixpath.dirname(file))
+        if not folder.startswith(f"{epic}/"):  # Some epics give the path from the project's root.
+            folder = posixpath.normpath(posixpath.join(epic, folder))
         yield SprintEntry(
             name,
             place,
             folder,
             word(sprint.get("status")),
-            ids(sprint.get("depends_on")),
+            _earlier_sprints(sprint, LISTED_AFTER_KEYS),
             ids(sprint.get("features")),
         )
+
+
+def _earlier_sprints(fields: Mapping[str, Value], keys: tuple[str, ...]) -> tuple[str, ...]:
+    named = sprints_named(fields, keys).values()
+    return tuple(dict.fromkeys(name for names in named for name in names))
 
 
 def _require_shape(document: YamlDocument) -> None:

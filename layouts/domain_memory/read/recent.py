@@ -40,7 +40,7 @@ class Feature:
 
     value: Value
     own_id: str
-    task_id: str
+    task_ids: tuple[str, ...]
     is_sound: bool
     item: Item
     origin: Origin | None
@@ -49,7 +49,7 @@ class Feature:
 
     @property
     def links(self) -> tuple[object, ...]:
-        return self.own_id, self.task_id, self.is_sound, self.item.depends_on, self.origin
+        return self.own_id, self.task_ids, self.is_sound, self.item.depends_on, self.origin
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from ....storage.errors import Refusal
+from ....storage.yaml.document import YamlDocument
 from ....storage.yaml.text import Data
+from ....storage.yaml.values import Path
 from ...api.model import Item
 from ...api.requests import listed
+from ..read.feature_file import AFTER_KEYS
 from ..read.features import ACCEPTANCE_KEYS, DEPENDENCY_KEYS
+from ..read.values import mapping, sprints_named
 
 ITEM_KEYS = {
     "name": ("name",),
@@ -23,12 +27,6 @@ ITEM_KEYS = {
     "domain": ("domain",),
 }
 """Each field with the keys that may hold it; a file that has none of them gets the first."""
-
-PLAN_KEYS = {
-    "success_criteria": ("goal", "success_criteria"),
-    "constraints": ("goal", "constraints"),
-    "depends_on": ("metadata", "depends_on_sprints"),
-}
 
 _ID = re.compile(r"\w[\w.-]{0,79}")
 
@@ -55,8 +53,17 @@ def item_value(field: str, written: str, names: Mapping[str, str]) -> Data:
     return listed(written) if field in ("files", "tags") else written
 
 
-def plan_value(field: str, written: str) -> Data:
-    return listed(written) if field == "depends_on" else sentences(written)
+def put_plan_field(document: YamlDocument, field: str, written: str) -> None:
+    if field == "depends_on":
+        put_earlier_sprints(document, ("metadata",), AFTER_KEYS, written)
+    else:
+        document.put(("goal", field), sentences(written))
+
+
+def put_earlier_sprints(document: YamlDocument, where: Path, keys: tuple[str, ...], written: str) -> None:
+    """All of the keys are read, so each that is there gets the new list. With none there, the first does."""
+    for key in sprints_named(mapping(document.get(*where)), keys) or keys[:1]:
+        document.put((*where, key), listed(written))
 
 
 def sentences(written: str) -> list[Data]:

@@ -39,7 +39,7 @@ def plan(write: Write, new: NewPlan) -> str:
         if new.goal:
             file.document.put(("goal", "expanded_description"), new.goal)
         for name, written in new.fields.items():
-            file.document.put(keys.PLAN_KEYS[name], keys.plan_value(name, written))
+            keys.put_plan_field(file.document, name, written)
         _add_items(file, new)
         rollup.mark_completion(file)
     _list_in_epic(

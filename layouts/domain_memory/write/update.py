@@ -8,7 +8,7 @@ from ...api.model import Item, Kind, Plan, Record, Status
 from ...api.requests import Change, Entry, Write
 from ..fields import ITEM, PLAN
 from ..locate import family_of, file_at
-from ..read.feature_file import STATUS_WORDS, FeatureFile
+from ..read.feature_file import LISTED_AFTER_KEYS, STATUS_WORDS, FeatureFile
 from ..read.features import feature_id
 from ..read.linking import COMPLETED, entry_for, items_within
 from ..read.values import mapping, word
@@ -82,15 +82,15 @@ def _update_plan(write: Write, plan: Plan, change: Change) -> None:
             if name in _PLAN_TEXTS:
                 file.document.put(_PLAN_TEXTS[name], written)
             else:
-                file.document.put(keys.PLAN_KEYS[name], keys.plan_value(name, written))
+                keys.put_plan_field(file.document, name, written)
     if family.head and not family.head.merge_safe and (entry := entry_for(family, feature_file)):
         with editing(write, family.head) as epic:
             has_keys = isinstance(epic.document.get("sprints", entry.place), dict)
             if has_keys and status:
                 epic.document.put(("sprints", entry.place, "status"), status)
             if has_keys and "depends_on" in change.fields:
-                after = keys.plan_value("depends_on", change.fields["depends_on"])
-                epic.document.put(("sprints", entry.place, "depends_on"), after)
+                after = change.fields["depends_on"]
+                keys.put_earlier_sprints(epic.document, ("sprints", entry.place), LISTED_AFTER_KEYS, after)
     _keep_note(write, feature_file, change, "")
 
 

@@ -40,3 +40,57 @@ def test_why_a_feature_was_skipped_is_told_and_its_line_is_kept(repo, client, fi
 def test_notes_reach_the_brief(repo, client):
     plan(repo, EPIC, "id: F1, status: untested, notes: Only the model is tested")
     assert "Only the model is tested" in client.call("lock", item="F1")
+
+
+def two_sprints(repo, *, epic="sprints: [{id: S1}, {id: S2}]", second=""):
+    plan(repo, EPIC, top=epic)
+    plan(repo, f"{EPIC}/sprints/S1", "id: A, status: untested")
+    plan(repo, f"{EPIC}/sprints/S2", "id: B, status: untested", top=second)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"epic": "sprints: [{id: S1}, {id: S2, dependencies: [S1]}]"},
+        {"second": "metadata: {blocked_by: [S1]}"},
+        {"second": "metadata: {depends_on: [S1], depends_on_sprints: [S1]}"},
+        {
+            "epic": f"sprints: [{{id: one, domain_memory: {EPIC}/sprints/S1/domain-memory.yaml}},"
+            " {id: two, domain_memory_path: sprints/S2/domain-memory.yaml, depends_on: [one]}]"
+        },
+    ],
+)
+def test_the_order_of_sprints_is_read_and_changed_under_any_key(repo, client, order):
+    two_sprints(repo, **order)
+    assert offered(client) == ["S1/A"]
+    assert "DM-" not in findings(client)
+    client.call("update", id="001-kiln/S2", fields={"depends_on": ""})
+    assert offered(client) == ["S1/A", "S2/B"]
+
+
+def test_prose_under_blocked_by_names_no_sprint(repo, client):
+    two_sprints(repo, second="metadata: {blocked_by: the clay supplier}")
+    assert "DM-" not in findings(client)
+
+
+def test_sprints_keep_their_order_before_they_have_files(repo, client):
+    sprints = "sprints: [{id: S1}, {id: S2, depends_on: [S1], features: [B]}, {id: S3, depends_on: [S2]}]"
+    plan(repo, EPIC, *(f"id: {id}, status: untested" for id in ("S1-A", "B", "S3-C")), top=sprints)
+    assert offered(client) == ["S1-A"]
+    assert "DM-" not in findings(client)
+    client.call("update", id="S1-A", status="passing")
+    plan(repo, f"{EPIC}/sprints/S3", "id: S3-C, status: untested")
+    assert offered(client) == ["B"]
+
+
+def test_a_short_feature_has_the_description_of_the_epics_copy(repo, client, files):
+    two_sprints(repo)
+    plan(repo, EPIC, "id: A, status: untested, description: Fire it slowly", top="sprints: [S1, S2]")
+    assert "Fire it slowly" in client.call("lock", item="S1/A")
+    plan(repo, f"{EPIC}/sprints/S2", "id: A, status: untested")
+    assert not files.items["001-kiln/S2/A"].description
+
+
+def test_a_dependency_may_name_one_of_a_features_several_tasks(repo, files):
+    plan(repo, EPIC, "id: A, status: untested, task_ids: [T1, T2]", "id: B, status: untested, deps: [T2]")
+    assert files.items["001-kiln/B"].depends_on == ("001-kiln/A",)
