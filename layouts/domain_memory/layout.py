@@ -10,8 +10,8 @@ from ..api.model import Item, Kind, Part, Plan, Record, Status
 from ..api.protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, TakesImports, Updates
 from ..api.requests import Change, Check, Closing, Entry, NewPlan, Report, TestRun, Upkeep, Write
 from . import locate
-from .read import imported, linking
-from .read.feature_file import FILE, Family
+from .read import imported, linking, signs
+from .read.feature_file import FILE
 
 if TYPE_CHECKING:
     from ...storage.merge.three_way import Merged
@@ -37,9 +37,8 @@ class DomainMemory(
 
     def read(self, tree: Tree) -> list[Part]:
         parts: list[Part] = []
-        for head, sprints in locate.families(tree):
-            sprints = tuple(imported.with_lists(tree, sprint) for sprint in sprints)
-            family = Family(head and imported.with_lists(tree, head), sprints)
+        for found in locate.families(tree):
+            family = signs.with_state(tree, imported.with_all_lists(tree, found))
             files = family.files
             if linking.needs_linking(family):
                 parts += tree.derived(f"domain:{files[0].path}", files, lambda f=family: linking.linked(f))

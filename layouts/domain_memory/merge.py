@@ -90,8 +90,8 @@ def _sum_up(write: Write, merge: Merge) -> None:
     for index, feature in enumerate(entries(file.document.get("features"))):
         if status_of(feature) is Status.PASSING:
             items.unclaim(file, ("features", index))
-    rollup.mark_completion(file)
+    rollup.mark_completion(file, merging=True)
     write.files.write(merge.path, file.document.text)
     if feature_file.is_epic and merge.outcome():
         for sprint in family_of(write.files, feature_file).sprints:
-            rollup.update_epic(write, sprint)
+            rollup.update_epic(write, sprint, merging=True)

@@ -62,6 +62,12 @@ CASES = [
         update("F001", fields={"depends_on": ""}),
     ),
     (
+        "DM-SIGNS",
+        "settings",
+        {**features("id: F001"), "specs/001-shop/state.yaml": "phases: {implement: completed}\n"},
+        update("001-shop", status="completed"),
+    ),
+    (
         "DM-TASKS",
         "settings",
         {

@@ -9,8 +9,9 @@ from ...api.requests import Check, Report
 from .. import locate
 from ..read.entry_rules import ENTRY_RULES
 from ..read.feature_file import FILE
-from ..read.imported import UNIMPORTED_RULE
+from ..read.imported import UNIMPORTED_RULE, with_all_lists
 from ..read.recent import document_of
+from ..read.signs import with_state
 from .file_rules import FILE_RULES, Subject
 
 _ABSENT = CheckRule(
@@ -30,7 +31,8 @@ def run(tree: Tree, check: Check, parts: Sequence[Part]) -> Report | None:
             return Report(evaluated={"plans": 0}) if check.named else None
         return Report((_ABSENT.finding(locate.DEFAULT, 1, f"there is no {FILE}"),))
     findings = [problem for part in parts for problem in part.problems]
-    for family in locate.families(tree):
+    for found in locate.families(tree):
+        family = with_state(tree, with_all_lists(tree, found))
         for feature_file in (feature_file for feature_file in family.files if feature_file.is_readable):
             findings += FILE_RULES.run(
                 Subject(tree, family, feature_file, document_of(tree, feature_file.path))

@@ -10,7 +10,8 @@ from ...api.model import Severity, Status
 from ..read.entry_rules import features_in
 from ..read.feature_file import FILE, Family, FeatureFile
 from ..read.features import status_keys, status_of
-from ..read.linking import entry_for, is_complete, planned_for
+from ..read.linking import disputed, entry_for, is_complete, planned_for
+from ..read.signs import sign_for
 from ..read.values import entries, mapping, moment, text, word
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO
@@ -95,6 +96,20 @@ def _test_files(file: Subject) -> Iterator[Fault]:
             yield Fault(
                 item.path, item.line, f"{item.id} is passing, but {item.test_file} does not exist", item.id
             )
+
+
+@FILE_RULES.rule(
+    "DM-SIGNS",
+    WARNING,
+    "Call update on that plan: status=completed closes them, and status=in_progress offers them again.",
+)
+def _signs(file: Subject) -> Iterator[Fault]:
+    """A plan that is called done has no untested features."""
+    doubted = disputed(file.family, file.parsed)
+    sign = sign_for(file.family, file.parsed)
+    if sign and doubted:
+        message = f"{len(doubted)} feature(s) are untested, but {sign.path} calls {sign.plan} done"
+        yield Fault(file.parsed.path, doubted[0].line, message, sign.plan)
 
 
 @FILE_RULES.rule("DM-SPRINT", WARNING, "Make the epic's `sprints` agree with the sprint folders.")

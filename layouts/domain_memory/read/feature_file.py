@@ -83,6 +83,12 @@ class FeatureFile:
     """The id that the file says it has, which it keeps when its folder is renamed."""
     imported_from: str = ""
     """The name of the tracker's list that it was made from."""
+    reopened: frozenset[str] = frozenset()
+    """The items that somebody made untested, as against those that were never touched."""
+    is_ended: bool = False
+    """Its `current` says `completed`, and names no feature."""
+    implemented_in: str = ""
+    """The workflow's state file, if that calls the implementation completed. See `signs.with_state`."""
 
     @property
     def name(self) -> str:

@@ -77,6 +77,12 @@ def origin_of(feature: Mapping[str, Value]) -> Origin | None:
     )
 
 
+def is_reopened(feature: Mapping[str, Value]) -> bool:
+    """Whether a feature, if it reads as untested, was made so: by `update`, or by hand once it had passed."""
+    last = word(mapping(feature.get("last_attempt")).get("result"))
+    return last in (Status.UNTESTED, Status.PASSING) or is_true(feature.get("task_ticked"))
+
+
 def to_item(feature: Mapping[str, Value], plan: str, path: str) -> Item:
     get = feature.get
     values = dict(feature)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ....storage.trees.tree import Tree, join
 from ...api.checking import CheckRule
 from ...api.model import Item, Outline, Severity, Status
-from .feature_file import FeatureFile, Origin
+from .feature_file import Family, FeatureFile, Origin
 
 if TYPE_CHECKING:
     from ...task_lists.read.tasks import Task, TaskList
@@ -84,6 +84,11 @@ def status_by_box(item: Item, origin: Origin, task: "Task") -> Status:
     if task.status is not Status.PASSING and origin.was_ticked and item.status is Status.PASSING:
         return Status.DROPPED if task.status is Status.DROPPED else Status.UNTESTED
     return item.status
+
+
+def with_all_lists(tree: Tree, family: Family) -> Family:
+    sprints = tuple(with_lists(tree, sprint) for sprint in family.sprints)
+    return Family(family.head and with_lists(tree, family.head), sprints)
 
 
 def with_lists(tree: Tree, feature_file: FeatureFile) -> FeatureFile:

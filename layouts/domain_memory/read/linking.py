@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ...api.model import Item, Outline, Part, Record, Status
+from . import signs
 from .feature_file import Family, FeatureFile, SprintEntry, changed
 
 COMPLETED = "completed"
@@ -18,14 +19,16 @@ _HOLDING = ("failed", "failing", "blocked")
 
 def needs_linking(family: Family) -> bool:
     head = family.head
-    return bool(family.sprints or not head or head.sprints or head.loose or head.status)
+    return bool(
+        family.sprints or not head or head.sprints or head.loose or head.status or head.implemented_in
+    )
 
 
 def linked(family: Family) -> list[Part]:
     """The parts of a family, with full ids as dependencies, and with each sprint's file trusted."""
     names = _names(family) if _needs_names(family) else {}
     parts = [_linked(family, feature_file, names) for feature_file in family.files]
-    if family.head and family.head.is_readable and family.sprints:
+    if family.head and family.head.is_readable and family.sprints and not _is_over(family):
         parts[0] = _rolled_up(parts[0], parts[1:])
     return parts
 
@@ -60,6 +63,13 @@ def items_within(family: Family, feature_file: FeatureFile) -> list[Item]:
     """A plan's items; for an epic, with those of its sprints."""
     within = family.files if feature_file is family.head else (feature_file,)
     return [item for one in within for item in own_items(family, one)]
+
+
+def disputed(family: Family, feature_file: FeatureFile) -> list[Item]:
+    """A file's own items that are untested, though a sign calls their plan done."""
+    if not signs.sign_for(family, feature_file):
+        return []
+    return signs.disputable(feature_file, own_items(family, feature_file))
 
 
 def planned_for(family: Family, entry: SprintEntry) -> list[Item]:
@@ -104,6 +114,8 @@ def _linked(family: Family, feature_file: FeatureFile, names: Mapping[str, str])
         items = tuple(_held(item, hold) for item in items)
     elif feature_file is family.head and items and (holds := _waits_of_planned(family)):
         items = tuple(_held(item, holds[item.id]) if item.id in holds else item for item in items)
+    if sign := signs.sign_for(family, feature_file):
+        items = _not_offered(items, disputed(family, feature_file), sign)
     plan = replace(part.plans[0], status=status_in(family, feature_file))
     if family.head and feature_file is not family.head:
         inherited = [text for epic in family.head.part.plans for text in epic.constraints]
@@ -138,6 +150,24 @@ def _held(item: Item, hold: str) -> Item:
     if item.hold or item.status.is_closed:
         return item
     return changed(item, "hold", hold)
+
+
+def _not_offered(items: tuple[Item, ...], doubted: list[Item], sign: signs.Sign) -> tuple[Item, ...]:
+    reason = (
+        f"The signs disagree: features are untested, but {sign.path} calls the work done. "
+        f"update(id={sign.plan}, status=completed) closes them; status=in_progress offers them again."
+    )
+    ids = {item.id for item in doubted}
+    return tuple(changed(item, "not_offered", reason) if item.id in ids else item for item in items)
+
+
+def _is_over(family: Family) -> bool:
+    """Whether an epic is called done, and all that is left of it is disputed or deferred."""
+    if not family.head or not signs.sign_for(family, family.head):
+        return False
+    doubted = {item.id for file in family.files for item in disputed(family, file)}
+    left = (item for item in items_within(family, family.head) if not item.status.is_closed)
+    return all(item.id in doubted or item.status is Status.DEFERRED for item in left)
 
 
 def _names(family: Family) -> dict[str, str]:
@@ -205,7 +235,7 @@ def _wait(family: Family, sprint: str, after: tuple[str, ...]) -> str:
             status = status_in(family, earlier)
             if status in _HOLDING:
                 return f"sprint {earlier.id} is marked {status}; finish it, or update its status."
-            if status != COMPLETED:
+            if status != COMPLETED and not signs.is_left_behind(family, earlier):
                 return f"its sprint waits for sprint {earlier.id}, which is not completed."
             entry = entry_for(family, earlier)
             names += (*earlier.after_sprints, *(entry.depends_on if entry else ()))

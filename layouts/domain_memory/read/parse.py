@@ -21,7 +21,7 @@ from .feature_file import (
     changed,
     short_id,
 )
-from .features import NOTES, feature_id, miscased, origin_of, to_item
+from .features import NOTES, feature_id, is_reopened, miscased, origin_of, to_item
 from .recent import Feature, History, Links, Reading
 from .values import entries, ids, is_true, mapping, moment, sprints_named, text, texts, word
 
@@ -61,7 +61,7 @@ def _feature_file(document: YamlDocument, reading: Reading) -> FeatureFile:
         problems=() if links.all_sound else tuple(ENTRY_RULES.run(document)),
         commands=(Command(command, path),) if command else (),
     )
-    metadata = mapping(document.get("metadata"))
+    metadata, current = mapping(document.get("metadata")), mapping(document.get("current"))
     is_epic = word(metadata.get("workflow_type")) == "epic" or document.get("sprints") is not None
     epic_level = (one.item.id for one in reading.features if is_true(mapping(one.value).get("epic_level")))
     return FeatureFile(
@@ -79,6 +79,8 @@ def _feature_file(document: YamlDocument, reading: Reading) -> FeatureFile:
         origins=links.origins,
         stated_id=stated_id(document),
         imported_from=text(metadata.get(IMPORTED_FROM)),
+        reopened=links.reopened,
+        is_ended=word(current.get("status")) == "completed" and not current.get("feature_id"),
     )
 
 
@@ -110,8 +112,10 @@ def _feature(value: Value, plan: str, document: YamlDocument) -> Feature:
     written = mapping(fields.get(NOTES)).items()
     notes = [history.imported_note(key, note, item.id, document.path) for key, note in written]
     task_ids = (*texts(fields.get("task_id")), *ids(fields.get("task_ids")))
-    own_id, attempts = feature_id(value), fields.get("attempts")
-    return Feature(value, own_id, task_ids, is_sound(value), item, origin_of(fields), notes, attempts)
+    own_id, origin, attempts = feature_id(value), origin_of(fields), fields.get("attempts")
+    return Feature(
+        value, own_id, task_ids, is_sound(value), item, origin, notes, attempts, is_reopened(fields)
+    )
 
 
 def _links(features: list[Feature]) -> Links:
@@ -127,6 +131,7 @@ def _links(features: list[Feature]) -> Links:
         loose=needed.difference(feature.item.id for feature in kept),
         all_sound=len(kept) == len(features) and all(feature.is_sound for feature in kept),
         origins={feature.item.id: feature.origin for feature in kept if feature.origin},
+        reopened=frozenset(feature.item.id for feature in kept if feature.is_reopened),
     )
 
 

@@ -46,10 +46,11 @@ class Feature:
     origin: Origin | None
     notes: list[Record]
     attempts: Value
+    is_reopened: bool
 
     @property
     def links(self) -> tuple[object, ...]:
-        return self.own_id, self.task_ids, self.is_sound, self.item.depends_on, self.origin
+        return self.own_id, self.task_ids, self.is_sound, self.item.depends_on, self.origin, self.is_reopened
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Links:
     loose: frozenset[str] = frozenset()
     all_sound: bool = True
     origins: dict[str, Origin] = field(default_factory=dict[str, Origin])
+    reopened: frozenset[str] = frozenset()
 
 
 @dataclass

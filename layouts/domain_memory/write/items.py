@@ -67,7 +67,7 @@ def tested(write: Write, item: Item) -> None:
 
 
 def set_status(file: OpenFile, feature: Path, status: Status, verified: bool, reason: str) -> None:
-    document, write = file.document, file.write
+    document = file.document
     before = status_of(document.get(*feature))
     if before is not status or not document.get(*feature, "status"):
         _bring_back(file, feature)
@@ -86,10 +86,13 @@ def set_status(file: OpenFile, feature: Path, status: Status, verified: bool, re
     elif reason:
         document.put((*feature, "blocked_reason"), reason, after="status")
     if file.is_classic and not status.is_set_aside:
-        error = reason if status in (Status.FAILING, Status.BLOCKED) else ""
-        last = {"timestamp": write.stamp, "agent": write.agent, "result": status.value, "error": error}
-        for key, value in last.items():
-            document.put((*feature, "last_attempt", key), value or None)
+        set_last_attempt(file, feature, status, reason if status in (Status.FAILING, Status.BLOCKED) else "")
+
+
+def set_last_attempt(file: OpenFile, feature: Path, status: Status, error: str = "") -> None:
+    last = {"timestamp": file.write.stamp, "agent": file.write.agent, "result": status.value, "error": error}
+    for key, value in last.items():
+        file.document.put((*feature, "last_attempt", key), value or None)
 
 
 def claim(file: OpenFile, feature: Path) -> None:

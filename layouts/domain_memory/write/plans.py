@@ -10,12 +10,14 @@ from ...api.model import Status
 from ...api.requests import NewItem, NewPlan, Write
 from ..fields import NEW_ITEM, NEW_PLAN
 from ..locate import family_of, feature_files, file_at
+from ..read import signs
 from ..read.feature_file import FILE, FeatureFile
-from ..read.features import DEPENDENCY_KEYS
+from ..read.features import DEPENDENCY_KEYS, feature_id, status_of
 from ..read.linking import entry_for
-from ..read.values import ids
+from ..read.values import entries, ids
 from . import keys, placing, rollup, skeleton
 from .editing import OpenFile, editing
+from .items import set_last_attempt
 
 _ID_LINE = re.compile(r"""(?:[\s{-]*id:\s*["']?|(?=\S+$))([\w.-]+)""")
 """A feature's id, alone or on its line of the file."""
@@ -41,6 +43,8 @@ def plan(write: Write, new: NewPlan) -> str:
         for name, written in new.fields.items():
             keys.put_plan_field(file.document, name, written)
         _add_items(file, new)
+        if feature_file.id in known:
+            _keep_new_work_offered(file, known[feature_file.id])
         rollup.mark_completion(file)
     _list_in_epic(
         write,
@@ -99,6 +103,19 @@ def _add_items(file: OpenFile, new: NewPlan) -> None:
     file.document.extend(("features",), features)
     if new.replaces.startswith(f"{feature_file.id}/"):
         _pass_dependants_on(file, new.replaces, [item.id for item in numbered])
+
+
+def _keep_new_work_offered(file: OpenFile, before: FeatureFile) -> None:
+    """What called a plan done did not speak of the features that are added afterwards."""
+    family = signs.with_state(file.write.files, family_of(file.write.files, before))
+    told = next((one for one in family.files if one.path == before.path), before)
+    if not signs.sign_for(family, told):
+        return
+    for index, feature in enumerate(entries(file.document.get("features"))):
+        name = feature_id(feature)
+        is_new = name and f"{before.id}/{name}" not in before.part.items_by_id
+        if is_new and status_of(feature) is Status.UNTESTED:
+            set_last_attempt(file, ("features", index), Status.UNTESTED)
 
 
 def _pass_dependants_on(file: OpenFile, old: str, heirs: list[str]) -> None:

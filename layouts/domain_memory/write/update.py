@@ -8,14 +8,16 @@ from ...api.model import Item, Kind, Plan, Record, Status
 from ...api.requests import Change, Entry, Write
 from ..fields import ITEM, PLAN
 from ..locate import family_of, file_at
+from ..read import signs
 from ..read.feature_file import LISTED_AFTER_KEYS, STATUS_WORDS, FeatureFile
 from ..read.features import feature_id
-from ..read.linking import COMPLETED, entry_for, items_within
+from ..read.imported import with_all_lists
+from ..read.linking import COMPLETED, disputed, entry_for, items_within
 from ..read.values import mapping, word
 from . import items, keys, records, rollup
 from .editing import OpenFile, editing
 
-_PLAN_STATUSES = {"passing": COMPLETED, "failing": "failed", "pending": "untested"} | {
+_PLAN_STATUSES = {"passing": COMPLETED, "done": COMPLETED, "failing": "failed", "pending": "untested"} | {
     status: status for status in ("untested", "in_progress", "blocked", "failed", COMPLETED)
 }
 _PLAN_TEXTS = {"title": ("goal", "original_prompt"), "goal": ("goal", "expanded_description")}
@@ -69,12 +71,10 @@ def _update_plan(write: Write, plan: Plan, change: Change) -> None:
     if change.status and not status:
         words = ", ".join(dict.fromkeys(_PLAN_STATUSES.values()))
         raise Refusal(f"{change.status[:40]!r} is no status of a plan. Use one of: {words}.")
+    if status == COMPLETED:
+        _close_disputed_items(write, plan)
     feature_file = file_at(write.files, plan.path, plan.id)
     family = family_of(write.files, feature_file)
-    if status == COMPLETED:
-        left = [item.id for item in items_within(family, feature_file) if not item.status.is_closed]
-        if left:
-            raise Refusal(f"{plan.id} has {len(left)} open items, such as {left[0]}. Finish or drop them.")
     with editing(write, feature_file) as file:
         if status:
             file.document.put(("status",), status, after="last_updated")
@@ -92,6 +92,25 @@ def _update_plan(write: Write, plan: Plan, change: Change) -> None:
                 after = change.fields["depends_on"]
                 keys.put_earlier_sprints(epic.document, ("sprints", entry.place), LISTED_AFTER_KEYS, after)
     _keep_note(write, feature_file, change, "")
+
+
+def _close_disputed_items(write: Write, plan: Plan) -> None:
+    """Take the word of a sign that calls the plan done. Any other open item refuses, unless it is deferred."""
+    found = family_of(write.files, file_at(write.files, plan.path, plan.id))
+    family = signs.with_state(write.files, with_all_lists(write.files, found))
+    feature_file = next(one for one in family.files if one.path == plan.path)
+    within = family.files if feature_file is family.head else (feature_file,)
+    doubted = {item.id: item for one in within for item in disputed(family, one)}
+    left = [one for one in items_within(family, feature_file) if not one.status.is_closed]
+    left = [item for item in left if item.id not in doubted]
+    if doubted or signs.sign_for(family, feature_file):
+        left = [item for item in left if item.status is not Status.DEFERRED]
+    if left:
+        raise Refusal(f"{plan.id} has {len(left)} open items, such as {left[0].id}. Finish or drop them.")
+    for item in doubted.values():
+        _update_item(write, item, Change(Status.PASSING), keep_note=False)
+    if doubted:
+        write.said.append(f"Its {len(doubted)} untested item(s) are now passing, unverified.")
 
 
 def _drop_open_items(write: Write, plan: Plan, reason: str) -> None:

@@ -94,3 +94,87 @@ def test_a_short_feature_has_the_description_of_the_epics_copy(repo, client, fil
 def test_a_dependency_may_name_one_of_a_features_several_tasks(repo, files):
     plan(repo, EPIC, "id: A, status: untested, task_ids: [T1, T2]", "id: B, status: untested, deps: [T2]")
     assert files.items["001-kiln/B"].depends_on == ("001-kiln/A",)
+
+
+IMPLEMENTED = "phases: {implementation: {status: completed}, deployment: {status: pending}}"
+
+
+@pytest.fixture
+def shipped(repo):
+    two_sprints(repo)
+    repo.write(f"{EPIC}/state.yaml", IMPLEMENTED)
+    repo.commit()
+
+
+@pytest.mark.parametrize(
+    ("state", "is_done"),
+    [
+        (IMPLEMENTED, True),
+        ("phases: {implement: completed}", True),
+        ("phases: [{name: implement, status: completed}]", True),
+        ("workflow: {phase: ship, completed_phases: [plan, implement]}", True),
+        ("current_phase: complete", True),
+        ("phases: {implementation: {status: in_progress}}", False),
+        ("{phase: plan, status: completed}", False),
+        ("{phase: implement, completed_phases: [implement, optimize]}", False),
+        ("[completed]", False),
+        ("phases: {", False),
+    ],
+)
+def test_work_that_the_workflows_state_calls_implemented_is_not_offered(repo, client, state, is_done):
+    two_sprints(repo)
+    assert offered(client)
+    repo.write(f"{EPIC}/state.yaml", state)
+    assert bool(offered(client)) is not is_done
+    assert client.call("orient").count("The signs disagree") == is_done
+    assert ("DM-SIGNS" in findings(client)) is is_done
+
+
+def test_one_call_closes_a_disputed_epic_and_leaves_what_is_deferred(repo, client, files, shipped):
+    plan(repo, f"{EPIC}/sprints/S2", "id: B, status: pending", "id: C, status: skipped")
+    assert "2 untested item(s)" in client.call("update", id="001-kiln", status="completed")
+    states = [(item.status, item.unverified) for item in files.items.values()]
+    assert states == [("passing", True), ("passing", True), ("deferred", False)]
+    assert "DM-SIGNS" not in findings(client)
+    assert repo.read(f"{EPIC}/state.yaml") == IMPLEMENTED
+
+
+def test_one_call_offers_a_disputed_plan_again(client, shipped):
+    client.call("update", id="001-kiln/S2", status="in_progress")
+    assert offered(client) == ["S2/B"]
+    client.call("update", id="001-kiln", status="in_progress")
+    assert offered(client) == ["S1/A", "S2/B"]
+
+
+def test_a_claimed_item_keeps_a_disputed_epic_from_closing(client, shipped):
+    client.call("lock", item="S1/A")
+    assert "1 open items" in client.refused("update", id="001-kiln", status="completed")
+
+
+def test_work_that_is_added_or_reopened_after_the_end_is_offered(client, shipped):
+    client.call("plan", id="001-kiln/S2", items=[{"id": "C", "name": "Mend the door"}])
+    assert offered(client) == ["S2/C"]
+    client.call("update", id="S1/A", status="untested")
+    assert offered(client) == ["S1/A", "S2/C"]
+
+
+@pytest.mark.parametrize("folder", [EPIC, f"{EPIC}/sprints/S1"])
+def test_a_write_does_not_take_back_a_completed_that_disputes_other_features(repo, client, files, folder):
+    plan(repo, EPIC, top="sprints: [S1]")
+    plan(repo, f"{EPIC}/sprints/S1", "id: A, status: untested", "id: B, status: untested")
+    path = f"{folder}/domain-memory.yaml"
+    repo.write(path, f"status: completed\n{repo.read(path)}")
+    client.call("lock", item="S1/A")
+    client.call("finish", item="S1/A", summary="It was there")
+    assert files.yaml(folder)["status"] == "completed"
+    assert offered(client) == []
+
+
+@pytest.mark.parametrize(
+    ("top", "next_up"),
+    [("", []), ("status: completed", ["S2/B"]), ("current: {feature_id: null, status: completed}", ["S2/B"])],
+)
+def test_a_sprint_that_was_ended_with_skipped_work_holds_no_other_back(repo, client, top, next_up):
+    two_sprints(repo, second="metadata: {depends_on_sprints: [S1]}")
+    plan(repo, f"{EPIC}/sprints/S1", "id: A, status: completed", "id: C, status: skipped", top=top)
+    assert offered(client) == next_up
