@@ -5,8 +5,10 @@ task by its words, and by its id only among equals. A feature remembers whether 
 two were last in step. Where the box now says otherwise somebody has changed it, and the box is believed.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ....storage.trees.tree import Tree, join
@@ -24,6 +26,7 @@ UNIMPORTED_RULE = CheckRule(
     "Each open task of the list that a plan stands for is one of its features.",
     "Call plan with `from_file` to add them.",
 )
+_WORD = re.compile(r"\w+(?:[.-]\w+)*")
 _ALIKE_WITH_ONE_ID, _ALIKE = 70, 88
 """How alike two texts must be, in percent, to be one task that was reworded."""
 
@@ -88,10 +91,10 @@ def status_by_box(item: Item, origin: Origin, task: "Task") -> Status:
 
 def with_all_lists(tree: Tree, family: Family) -> Family:
     sprints = tuple(with_lists(tree, sprint) for sprint in family.sprints)
-    return Family(family.head and with_lists(tree, family.head), sprints)
+    return Family(family.head and with_lists(tree, family.head, family.sprints), sprints)
 
 
-def with_lists(tree: Tree, feature_file: FeatureFile) -> FeatureFile:
+def with_lists(tree: Tree, feature_file: FeatureFile, sprints: Sequence[FeatureFile] = ()) -> FeatureFile:
     """A plan as its lists now have it, standing for them so that their work shows once."""
     paths = dict.fromkeys(list_path(feature_file, origin) for origin in feature_file.origins.values())
     # A list beside a plan would have the plan's id.
@@ -103,11 +106,14 @@ def with_lists(tree: Tree, feature_file: FeatureFile) -> FeatureFile:
     from ...task_lists.read.listing import read_tasks
 
     lists = {path: listing for path in paths if (listing := tree.parsed_or_none(path, read_tasks))}
-    inputs = (feature_file, *lists, *lists.values())
-    return tree.derived(f"domain:lists:{feature_file.path}", inputs, lambda: _following(feature_file, lists))
+    inputs = (feature_file, *sprints, *lists, *lists.values())
+    build = partial(_following, feature_file, sprints, lists)
+    return tree.derived(f"domain:lists:{feature_file.path}", inputs, build)
 
 
-def _following(feature_file: FeatureFile, lists: "Mapping[str, TaskList]") -> FeatureFile:
+def _following(
+    feature_file: FeatureFile, sprints: Sequence[FeatureFile], lists: "Mapping[str, TaskList]"
+) -> FeatureFile:
     part = feature_file.part
     items = dict(part.items_by_id)
     problems, lines = list(part.problems), list[str]()
@@ -118,6 +124,8 @@ def _following(feature_file: FeatureFile, lists: "Mapping[str, TaskList]") -> Fe
             if status is not items[id].status:
                 items[id] = replace(items[id], status=status, unverified=status is Status.PASSING)
         missing = _unimported(listing, list(found.values()))
+        if not any(origin.was_ticked is not None for origin in feature_file.origins.values()):
+            missing = _unaccounted(missing, (feature_file, *sprints), is_source=bool(found))
         if missing and feature_file.is_readable:
             message = f"{len(missing)} open task(s), such as {missing[0].id}, are not in {feature_file.id}"
             problems.append(UNIMPORTED_RULE.finding(path, missing[0].line, message))
@@ -133,6 +141,26 @@ def _following(feature_file: FeatureFile, lists: "Mapping[str, TaskList]") -> Fe
         stands_for=tuple(lists),
     )
     return replace(feature_file, part=part)
+
+
+def _unaccounted(tasks: "list[Task]", files: Sequence[FeatureFile], *, is_source: bool) -> "list[Task]":
+    """Of the tasks beside a plan that Bearings did not import, those that may be further work.
+
+    Spec-Flow writes the features and the tasks from one specification, so they are mostly the same work in
+    other words, and importing the tasks would double it.
+    """
+    features = {file.own_id(item.id) for file in files for item in file.part.items}
+    if not features:
+        return tasks
+    named = {task for file in files for task in file.task_ids}
+    further: list[Task] = []
+    for task in tasks:
+        if task.id in named or not features.isdisjoint(_WORD.findall(f"{task.text} {task.details}")):
+            continue
+        # With no box, nothing says that a task is open.
+        if task.has_box or is_source:
+            further.append(task)
+    return further
 
 
 def _unimported(listing: "TaskList", imported: "Sequence[Task]") -> "list[Task]":

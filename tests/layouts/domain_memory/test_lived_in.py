@@ -178,3 +178,19 @@ def test_a_sprint_that_was_ended_with_skipped_work_holds_no_other_back(repo, cli
     two_sprints(repo, second="metadata: {depends_on_sprints: [S1]}")
     plan(repo, f"{EPIC}/sprints/S1", "id: A, status: completed", "id: C, status: skipped", top=top)
     assert offered(client) == next_up
+
+
+@pytest.mark.parametrize(
+    ("tasks", "is_further_work"),
+    [
+        ("### T001 Build the chamber\n\nBricks.\n\n### T002 Light it\n", False),
+        ("- [ ] T001 Build the chamber\n  - Feature: S1-A.\n", False),
+        ("- [ ] T007 Stack the shelves\n", False),
+        ("- [ ] T008 Sweep the yard\n", True),
+    ],
+)
+def test_tasks_that_are_the_features_in_other_words_are_not_missed(repo, client, tasks, is_further_work):
+    plan(repo, EPIC, top="sprints: [S1]")
+    plan(repo, f"{EPIC}/sprints/S1", "id: S1-A, status: passing", "id: S1-B, status: passing, task_id: T007")
+    repo.write(f"{EPIC}/tasks.md", tasks)
+    assert ("DM-TASKS" in findings(client)) is is_further_work
