@@ -41,7 +41,7 @@ def _version(file: Subject) -> Iterator[Fault]:
 @FILE_RULES.rule(
     "DM-WORD",
     INFO,
-    "Write the status that it is read as; for deferred or dropped, `blocked` with that word under `set_aside`.",
+    "Write it as it is read; for deferred or dropped, write `blocked` and put that word under `set_aside`.",
 )
 def _words(file: Subject) -> Iterator[Fault]:
     """A classic file uses only the statuses that the Spec-Flow script accepts."""

@@ -73,7 +73,7 @@ def disputed(family: Family, feature_file: FeatureFile) -> list[Item]:
 
 
 def planned_for(family: Family, entry: SprintEntry) -> list[Item]:
-    """The items that an epic keeps for a sprint with no file yet: those listed, or else those named after it."""
+    """An epic's items for a sprint with no file yet: those listed, or else those named after it."""
     epic = family.head
     if not epic:
         return []

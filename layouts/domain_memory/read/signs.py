@@ -48,7 +48,7 @@ def with_state(tree: Tree, family: Family) -> Family:
 
 
 def sign_for(family: Family, feature_file: FeatureFile) -> Sign | None:
-    """What calls a plan done. The nearest word counts: its own status, its epic's, then the workflow's state."""
+    """What calls a plan done. Its own status counts first, then its epic's, then the workflow's state."""
     if feature_file.merge_safe:
         return None
     for file in filter(None, (feature_file, family.head)):

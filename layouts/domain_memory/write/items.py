@@ -125,7 +125,7 @@ def unclaim(file: OpenFile, feature: Path) -> None:
 
 
 def _bring_back(file: OpenFile, feature: Path) -> None:
-    """Remove what told why a feature was dropped or deferred. Beside `skipped`, that is somebody's own line."""
+    """Remove what told why a feature was dropped or deferred. Beside `skipped`, somebody else wrote that."""
     status = status_of(file.document.get(*feature))
     if status and status.is_set_aside and word(file.document.get(*feature, "status")) != "skipped":
         for key in (SET_ASIDE, "reason", "until"):

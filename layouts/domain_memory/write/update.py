@@ -95,7 +95,7 @@ def _update_plan(write: Write, plan: Plan, change: Change) -> None:
 
 
 def _close_disputed_items(write: Write, plan: Plan) -> None:
-    """Take the word of a sign that calls the plan done. Any other open item refuses, unless it is deferred."""
+    """Take the word of a sign that calls the plan done. Refuse if other work is open and not deferred."""
     found = family_of(write.files, file_at(write.files, plan.path, plan.id))
     family = signs.with_state(write.files, with_all_lists(write.files, found))
     feature_file = next(one for one in family.files if one.path == plan.path)
