@@ -62,7 +62,9 @@ def _feature_file(document: YamlDocument, reading: Reading) -> FeatureFile:
         commands=(Command(command, path),) if command else (),
     )
     metadata, current = mapping(document.get("metadata")), mapping(document.get("current"))
-    is_epic = word(metadata.get("workflow_type")) == "epic" or document.get("sprints") is not None
+    # Agents give a sprint the `workflow_type` of its epic.
+    says_epic = word(metadata.get("workflow_type")) == "epic" and not metadata.get("parent_epic")
+    is_epic = says_epic or document.get("sprints") is not None
     epic_level = (one.item.id for one in reading.features if is_true(mapping(one.value).get("epic_level")))
     return FeatureFile(
         plan,

@@ -27,7 +27,9 @@ def follow(file: OpenFile, feature: Path, status: Status) -> None:
         return
     task = imported.matches(file.parsed, path, listing).get(id)
     if task is None:
-        file.write.say_once(f"{path} no longer has the task of {id}, so no box was changed.")
+        # A `task_id` that was written by hand may never have matched.
+        lacks = "has no task with the words of" if origin.was_ticked is None else "no longer has the task of"
+        file.write.say_once(f"{path} {lacks} {id}, so no box was changed.")
         return
     is_ticked = status is Status.PASSING
     shown = status if status.is_closed else Status.UNTESTED

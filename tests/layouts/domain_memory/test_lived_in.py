@@ -194,3 +194,15 @@ def test_tasks_that_are_the_features_in_other_words_are_not_missed(repo, client,
     plan(repo, f"{EPIC}/sprints/S1", "id: S1-A, status: passing", "id: S1-B, status: passing, task_id: T007")
     repo.write(f"{EPIC}/tasks.md", tasks)
     assert ("DM-TASKS" in findings(client)) is is_further_work
+
+
+def test_a_task_in_other_words_is_not_said_to_be_gone(repo, client):
+    plan(repo, EPIC, "id: A, status: untested, task_id: T007")
+    repo.write(f"{EPIC}/tasks.md", "- [ ] T007 Stack the shelves\n")
+    assert "has no task with the words of" in client.call("update", id="A", status="passing")
+
+
+def test_a_sprint_that_calls_itself_an_epic_is_a_sprint(repo, client, files):
+    two_sprints(repo, second="metadata: {workflow_type: epic, parent_epic: 001-kiln}")
+    client.call("plan", id="001-kiln/S2", items=[{"name": "Mend the door"}])
+    assert "epic_level" not in files.yaml(f"{EPIC}/sprints/S2")["features"][1]
