@@ -10,7 +10,8 @@ from ...api.model import Severity, Status
 from ..read.entry_rules import features_in
 from ..read.feature_file import FILE, Family, FeatureFile
 from ..read.features import status_keys, status_of
-from ..read.linking import entry_for, is_complete
+from ..read.linking import disputed, entry_for, is_complete, planned_for
+from ..read.signs import sign_for
 from ..read.values import entries, mapping, moment, text, word
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO
@@ -37,7 +38,11 @@ def _version(file: Subject) -> Iterator[Fault]:
         yield file.fault("it has no `version`")
 
 
-@FILE_RULES.rule("DM-WORD", INFO, "Write untested for pending, and passing for completed.")
+@FILE_RULES.rule(
+    "DM-WORD",
+    INFO,
+    "Write it as it is read; for deferred or dropped, write `blocked` and put that word under `set_aside`.",
+)
 def _words(file: Subject) -> Iterator[Fault]:
     """A classic file uses only the statuses that the Spec-Flow script accepts."""
     for name, feature, line in () if file.parsed.merge_safe else features_in(file.document):
@@ -93,19 +98,33 @@ def _test_files(file: Subject) -> Iterator[Fault]:
             )
 
 
+@FILE_RULES.rule(
+    "DM-SIGNS",
+    WARNING,
+    "Call update on that plan: status=completed closes them, and status=in_progress offers them again.",
+)
+def _signs(file: Subject) -> Iterator[Fault]:
+    """A plan that is called done has no untested features."""
+    doubted = disputed(file.family, file.parsed)
+    sign = sign_for(file.family, file.parsed)
+    if sign and doubted:
+        message = f"{len(doubted)} feature(s) are untested, but {sign.path} calls {sign.plan} done"
+        yield Fault(file.parsed.path, doubted[0].line, message, sign.plan)
+
+
 @FILE_RULES.rule("DM-SPRINT", WARNING, "Make the epic's `sprints` agree with the sprint folders.")
 def _sprints(file: Subject) -> Iterator[Fault]:
     """An epic's sprints exist, depend on sprints that exist, and are called completed only when they are."""
     found = {entry: sprint for sprint in file.family.sprints if (entry := entry_for(file.family, sprint))}
-    known = {sprint.name for sprint in file.family.sprints} | {entry.id for entry in found}
+    known = {sprint.name for sprint in file.family.sprints}
+    known.update(entry.id for entry in (file.family.head.sprints if file.family.head else ()))
     for entry in file.parsed.sprints:
         where = "sprints", entry.place
-        if entry not in found:
+        items = found[entry].part.items if entry in found else planned_for(file.family, entry)
+        if entry not in found and not items:
             yield file.fault(f"sprint {entry.id} has no {join(f'sprints/{entry.id}', FILE)}", *where)
-        elif entry.status in ("completed", "passing") and not is_complete(found[entry].part.items):
-            yield file.fault(
-                f"sprint {entry.id} is called {entry.status}, but its own file has open work", *where
-            )
+        elif entry.status in ("completed", "passing") and not is_complete(items):
+            yield file.fault(f"sprint {entry.id} is called {entry.status}, but it has open work", *where)
         for name in sorted(set(entry.depends_on) - known):
             yield file.fault(f"sprint {entry.id} depends on {name}, which is no sprint", *where)
     for name in sorted(set(file.parsed.after_sprints) - known) if known else ():

@@ -10,6 +10,10 @@ T = TypeVar("T")
 
 FILE = "domain-memory.yaml"
 IMPORTED_FROM = "imported_from"
+AFTER_KEYS = ("depends_on_sprints", "depends_on", "blocked_by")
+"""Under a sprint's `metadata`, the sprints that come first."""
+LISTED_AFTER_KEYS = ("depends_on", "dependencies", "deps", "depends_on_sprints", "blocked_by")
+"""The same, in the epic's entry for a sprint."""
 ROOT_PLAN = "tasks"
 """The id of a plan at the project's root, whose folder has another name in each worktree."""
 
@@ -19,6 +23,17 @@ STATUS_WORDS = {status.value: status for status in Status} | {
     "cancelled": Status.DROPPED,
     "canceled": Status.DROPPED,
 }
+"""The words that `update` takes."""
+WRITTEN_WORDS = STATUS_WORDS | {
+    "todo": Status.UNTESTED,
+    "not_started": Status.UNTESTED,
+    "done": Status.PASSING,
+    "complete": Status.PASSING,
+    "passed": Status.PASSING,
+    "failed": Status.FAILING,
+    "skipped": Status.DEFERRED,
+}
+"""With those that agents write when they edit a file themselves."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +74,7 @@ class FeatureFile:
     epic_level: frozenset[str] = frozenset()
     """The items of an epic that are its own, though a sprint may use the same id."""
     task_ids: Mapping[str, str] = field(default_factory=dict[str, str])
-    """The full item id for each `task_id`."""
+    """The full item id for each `task_id`, and each of `task_ids`."""
     loose: frozenset[str] = frozenset()
     """Dependencies that name no feature id of this file, in the form that its items hold them."""
     origins: Mapping[str, Origin] = field(default_factory=dict[str, Origin])
@@ -68,6 +83,12 @@ class FeatureFile:
     """The id that the file says it has, which it keeps when its folder is renamed."""
     imported_from: str = ""
     """The name of the tracker's list that it was made from."""
+    reopened: frozenset[str] = frozenset()
+    """The items that somebody made untested, as against those that were never touched."""
+    is_ended: bool = False
+    """Its `current` says `completed`, and names no feature."""
+    implemented_in: str = ""
+    """The workflow's state file, if that calls the implementation completed. See `signs.with_state`."""
 
     @property
     def name(self) -> str:
