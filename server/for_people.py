@@ -19,7 +19,7 @@ from .commands import for_person
 NEEDS_YOU, AGENTS, PLANS, NEXT = "Needs you", "Agents", "Plans", "Next"
 _MOST_NEEDS, _MOST_PLANS = 12, 8
 _STATUS_WORDS = {Status.UNTESTED: "to do", Status.IN_PROGRESS: "in progress"}
-_TO_MERGE, _AT_GATE = "to merge", "at a gate"
+_TO_MERGE, _AT_GATE, _NOT_OFFERED = "to merge", "at a gate", "not offered"
 _STANDINGS = (
     "passing",
     _TO_MERGE,
@@ -28,6 +28,7 @@ _STANDINGS = (
     "blocked",
     _AT_GATE,
     "to do",
+    _NOT_OFFERED,
     "deferred",
     "dropped",
 )
@@ -41,6 +42,8 @@ def status_word(status: Status) -> str:
 def standing(ticket: ListedItem) -> str:
     if ticket.elsewhere:
         return _TO_MERGE if ticket.elsewhere.status is Status.PASSING else ticket.elsewhere.status.value
+    if ticket.status is Status.UNTESTED and ticket.item.not_offered:
+        return _NOT_OFFERED
     is_at_gate = ticket.item.gate and ticket.status is Status.UNTESTED and not ticket.unmet
     return _AT_GATE if is_at_gate else status_word(ticket.status)
 

@@ -15,6 +15,9 @@ ID_LIST = rf"((?:[\s*:,&`\[–-]|\.\.|and\b|to\b|through\b|{TASK_ID}\b(?: ?\([^(
 
 _DEPENDS = re.compile(rf"(?:\b(?:{NEEDS})\b|\[(?:GREEN|REFACTOR) ?(?:→|->)|[(\[]after\b){ID_LIST}", re.I)
 _DEPENDS_ON_NUMBERS = re.compile(rf"(?:_Depends:|\(depends on(?: tasks?)?)((?:[\s,]|and\b|{NUMBER})++)", re.I)
+_NEEDS_NOTHING = re.compile(
+    r"[\s*+_-]*+(?:depends[ _-]on|dependencies)[*_]*+:[\s*_]*+(?:none|nothing)[\s*_.]*+(?:\(.*)?", re.I
+)
 _REQUIREMENTS = re.compile(
     r"(?:(?<!\w)_(?!Depends)[^\W_]{2,20}+[:：]|Validates: Requirements?)((?:[\s,]|\d{1,4}\.\d{1,4})++)", re.I
 )
@@ -40,6 +43,7 @@ def read_details(task: Task, below: Sequence[str]) -> None:
         else:
             kept.append(line.rstrip())
             _read_label(task, line)
+            task.needs_nothing |= bool(_NEEDS_NOTHING.fullmatch(line))
     if not task.has_box and ticks and all(ticks):  # A heading has no box but those of its criteria.
         task.status = Status.PASSING
     for text in (task.text, *kept):

@@ -34,6 +34,8 @@ def link(listing: TaskList, dialect: Dialect, lines: Sequence[str], prose: Seque
 
     within: dict[str, list[Task]] = {}
     for task in tasks:
+        if task.needs_nothing:
+            task.depends_on = []
         within.setdefault(task.id, []).append(task)
         for parent in listing.above(task):
             if parent.is_container and not task.is_optional:

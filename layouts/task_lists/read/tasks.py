@@ -34,6 +34,8 @@ class Task:
     files: list[str] = field(default_factory=list[str])
     requirements: list[str] = field(default_factory=list[str])
     """Numbers such as 1.2, of criteria in requirements.md."""
+    needs_nothing: bool = False
+    """It says so, which frees it of the order that the list implies."""
     stated: list[str] = field(default_factory=list[str])
     """The texts in which it names its dependencies."""
     depends_on: list[str] = field(default_factory=list[str])

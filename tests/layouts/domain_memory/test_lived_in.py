@@ -128,6 +128,7 @@ def test_work_that_the_workflows_state_calls_implemented_is_not_offered(repo, cl
     assert bool(offered(client)) is not is_done
     assert client.call("orient").count("The signs disagree") == is_done
     assert ("DM-SIGNS" in findings(client)) is is_done
+    assert ("2 not offered" in repo.cli("status").stdout.splitlines()[1]) is is_done
 
 
 def test_one_call_closes_a_disputed_epic_and_leaves_what_is_deferred(repo, client, files, shipped):

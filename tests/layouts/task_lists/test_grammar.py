@@ -106,6 +106,12 @@ def test_a_stated_dependency_outranks_the_place_in_the_list():
     }
 
 
+@pytest.mark.parametrize("line", ["**Depends On**: None", "- Dependencies: nothing (it can start at once)"])
+def test_a_task_that_says_it_needs_nothing_waits_for_nothing(line):
+    tasks = f"- [ ] T1 a\n- [ ] T2 b\n  {line}\n- [ ] T3 c\n  Depends on: none of the caches being warm\n"
+    assert order(tasks) == {"T1": "", "T2": "", "T3": "T2"}
+
+
 def test_kiro_goes_by_waves_and_nothing_waits_for_the_optional():
     tasks = "- [ ] 1. a\n- [ ] 1.1 b\n- [ ]\\* 1.2 c\n- [ ] 2. d\n- [ ] 3. e\n  - _Depends: 1_\n"
     assert order(tasks, KIRO) == {"1.1": "", "1.2": "1.1", "2": "1.1", "3": "2 1.1"}
