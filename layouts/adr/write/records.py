@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from ....storage import escaping
+from ....storage import escaping, git
 from ....storage.errors import Refusal
 from ....storage.markdown import Document, hide_private
 from ....storage.trees.tree import Tree, join
@@ -69,6 +69,11 @@ def add(write: Write, entry: Entry, build_folder: BuildFolder) -> str:
 
 def forget(write: Write, record: Record, build_folder: BuildFolder) -> None:
     folder, gone = _find(write.files, record, build_folder)
+    if folder.in_build and _is_committed(write, record.path):
+        raise Refusal(
+            f"{record.id} is committed, and the build's history check allows no ADR to be deleted. "
+            f"Call remember with kind=decision and supersedes={record.id}."
+        )
     write.files.delete(record.path)
     for older in folder.decisions:
         if older is not gone and folder.successor(older) is gone:
@@ -134,6 +139,11 @@ def rebuild(write: Write, build_folder: BuildFolder, *, create: bool) -> None:
             _write_index(write, folder.path)
         else:
             refresh_index(write, folder)
+
+
+def _is_committed(write: Write, path: str) -> bool:
+    location = write.files.location
+    return bool(location.git_dir and git.ask(location.root, "ls-tree", "--name-only", "HEAD", "--", path))
 
 
 def _write_index(write: Write, folder: str) -> None:
