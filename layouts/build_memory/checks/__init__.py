@@ -115,7 +115,7 @@ def _tree(subject: Subject) -> Report:
         "files": len(inputs),
         "chain rows": len(subject.manifest.chain),
         "log entries": len(subject.ledger.entries),
-        "done entries": counts["phase-log-done"][1],
+        "done entries": sum(entry.closes_ticket for entry in subject.ledger.entries),
         "index rows": len(subject.index.rows),
         "deferrals": len(subject.deferrals.rows),
         "run ledgers": len(subject.runs.pages),

@@ -14,6 +14,9 @@ from .subject import CHECKS, ERROR, WARNING, Subject, is_future
 
 _OUTCOMES = ("done", "blocked", "gate-pending", "abandoned")
 _TRACE = ".trace.jsonl"
+_HARNESS_AT_END = (
+    "Add `- **Harness:** <harness>/<model-id>/<tier>` at its end, since a closed run only grows."
+)
 _CLOCK_MEND = "Take dates from the UTC clock; mark a planned one `future-ok: scheduled: <reason>`."
 
 
@@ -102,7 +105,7 @@ def index_rows_are_sound(subject: Subject) -> Iterator[Fault]:
             yield Fault(index.path, row.line, f"the run of {ticket} is closed, but its PR is pending", ticket)
 
 
-@CHECKS["readout"].rule("BM-INDEX-03", ERROR, f"Add a line that says: {GUARD_PHRASE}.")
+@CHECKS["readout"].rule("BM-INDEX-03", ERROR, f"Add a line at its end that says: {GUARD_PHRASE}.")
 def readouts_are_guarded(subject: Subject) -> Iterator[Fault]:
     """New files only. A readout holds the guard phrase."""
     readouts = subject.readouts.pages.values()
@@ -119,7 +122,10 @@ def runs_name_their_harness(subject: Subject) -> Iterator[Fault]:
     runs = subject.runs.pages.values()
     subject.counts["run-harness"] = len(runs), len(runs)
     for page in (page for page in runs if not page.has_harness):
-        yield Fault(page.path, 1, f"{page.name} has no Harness line", page.id, subject.if_new(page.path))
+        mend = _HARNESS_AT_END if page.closed else ""
+        yield Fault(
+            page.path, 1, f"{page.name} has no Harness line", page.id, subject.if_new(page.path), mend
+        )
 
 
 @CHECKS["trace"].rule("BM-TRACE-01", ERROR, f"Write one {TRACE_SCHEMA} object on each line.")

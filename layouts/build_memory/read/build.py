@@ -7,7 +7,7 @@ later correction in the log. `Progress` puts these together.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from ...api.model import Finding
 from .. import locate
 from ..locate import BuildRoot
 from .documents import PageFolder, Readout, Run, Ticket, parse_readout, parse_run, parse_ticket, read_folder
+from .grammar import plain
 from .ledger import Ledger, parse_ledger
 from .manifest import ChainRow, Manifest, parse_manifest
 from .phase_log import REOPENED, LogEntry
@@ -68,7 +69,12 @@ class Build:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return self._register(self.root.manifest, parse_manifest, Manifest)
+        manifest = self._register(self.root.manifest, parse_manifest, Manifest)
+        if all(row.kind for row in manifest.chain):
+            return manifest
+        return self.tree.derived(
+            "build:markers", (manifest, self.tickets), lambda: self._with_markers(manifest)
+        )
 
     @cached_property
     def deferrals(self) -> Deferrals:
@@ -110,6 +116,15 @@ class Build:
         return usual or next(
             (page for path, page in pages.items() if ticket in path and page.id == ticket), None
         )
+
+    def _with_markers(self, manifest: Manifest) -> Manifest:
+        """In a table with no kind column, a gate or a person's task may show only in its file's header."""
+        chain: list[ChainRow] = []
+        for row in manifest.chain:
+            ticket = None if row.kind else self.ticket(row)
+            kind = plain(ticket.get("kind")).lower().partition(" ")[0] if ticket else ""
+            chain.append(replace(row, kind=kind) if kind in ("gate", "human") else row)
+        return manifest if tuple(chain) == manifest.chain else replace(manifest, chain=tuple(chain))
 
     def _register(self, path: str, parser: Parser[T], empty: Callable[..., T]) -> T:
         try:

@@ -11,7 +11,7 @@ from ....storage.markdown import Document, hide_private, list_entries
 from ....storage.trees.tree import Tree, name_of
 from ...api.model import Finding, Kind, Part, Record
 from ...common.sections import sections
-from .grammar import debris, first_stamp, header_fields, id_of_file, plain
+from .grammar import DEFERRAL_ID, debris, first_stamp, header_fields, id_of_file, plain
 from .verdicts import last_reading
 
 # Fixed by the format, which comes from SteveVitali/agent-skills (MIT).
@@ -57,6 +57,8 @@ class Ticket(Page):
     """The line that says how to run it; 0 if there is none."""
     ticked: bool
     """It has checkboxes, and all are ticked."""
+    deferrals: tuple[str, ...]
+    """Those that its title, goal, deliverables or criteria name."""
 
     def get(self, name: str) -> str:
         return escaping.from_inline(self.fields.get(name, (0, ""))[1].replace("`", ""))
@@ -133,6 +135,7 @@ def parse_ticket(path: str, data: bytes) -> Ticket | None:
     boxes = _CHECKBOX.findall(shown)
     header = _header(document)
     runs = (n for n, line in enumerate(header, 1) if "Run:" in line and "implement-spec" in line)
+    work = (_body(document, name) for name in ("goal|scope", "in scope", "acceptance"))
     return Ticket(
         path,
         page.records,
@@ -146,6 +149,7 @@ def parse_ticket(path: str, data: bytes) -> Ticket | None:
         any(map(_SKELETON.search, header)),
         next(runs, 0),
         bool(boxes) and " " not in boxes,
+        tuple(dict.fromkeys(DEFERRAL_ID.findall(" ".join((title, *work))))),
     )
 
 

@@ -12,6 +12,7 @@ from ...common.dates import day_in
 
 ID = r"(?:(?:HUMAN-H|GATE-G)[0-9]+|GATE-ACCEPT|[A-Z]+[0-9]*[a-z]?(?:\.[0-9]+[a-z]?)?)"
 TICKET_FILE = re.compile(rf"([0-9]{{2,3}})([a-z]?)_({ID})__[a-z0-9-]+\.md")
+DEFERRAL_ID = re.compile(r"(?<![\w-])DF?-[\w.-]*\w")
 DISPATCHES = ("headless", "subagent", "manual", "unknown")
 TRACE_SCHEMA = "build-trace/1"
 ACCEPTANCE_GATE = "GATE-ACCEPT"

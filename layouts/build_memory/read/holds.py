@@ -1,5 +1,7 @@
 """The order of the chain, and what keeps a row from being worked."""
 
+from itertools import takewhile
+
 from ....storage.errors import Refusal
 from ....storage.markdown import hide_private
 from ...api.model import Gate
@@ -82,8 +84,23 @@ def _standing(build: Build, row: ChainRow) -> str:
     readout, said = build.readout(row.id), ""
     if readout and readout.status == "NOT-PASSABLE":
         said += f"It was last judged NOT-PASSABLE: see {readout.path}. "
+    elif readout and readout.verdict == "PENDING" and not readout.status:
+        said += f"Its last reading left it PENDING: see {readout.path}. "
     # Every open marker comes here, and only the next one is worth a search of all the deferrals.
     if row.is_gate and queue(build)[:1] == [row] and row.id != ACCEPTANCE_GATE:
         owed = barring(build, row.id)
         said += f"It cannot pass while these deferrals are OPEN: {some(owed)}. " if owed else ""
+        if left := [name for name in _left_open(build, row) if name not in owed]:
+            said += f"Its phase left these deferrals OPEN, so put them to the decider: {some(left)}. "
     return said
+
+
+def _left_open(build: Build, gate: ChainRow) -> list[str]:
+    """The OPEN deferrals of the tickets since the gate before, but for those that wait for a later row."""
+    chain = list(build.progress.rows.values())
+    position = chain.index(gate)
+    phase = {row.id for row in takewhile(lambda row: not row.is_gate, reversed(chain[:position]))}
+    later = {row.id for row in chain[position + 1 :]}
+    opened = (one for one in build.deferrals.owed if one.status == "OPEN" and one.opened_by in phase)
+    shown = (one for one in opened if one.row.line not in build.deferrals.private)
+    return [one.id for one in shown if later.isdisjoint(one.tickets)]

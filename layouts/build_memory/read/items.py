@@ -10,11 +10,11 @@ from ...api.model import Item, Kind, Outline, Part, Plan, Record, Status
 from ...api.requests import listed, some
 from .build import PLAN_ID, Build
 from .documents import Ticket
-from .grammar import mentions, plain, ticket_id, words
+from .grammar import Row, mentions, plain, ticket_id, words
 from .holds import clearing, gate_of, queue, stoppage, unfit
 from .manifest import ChainRow
-from .orientation import standing_rules
-from .records import deferral_text, finding_id, owed_by
+from .orientation import is_resolved, latest_entries, standing_rules
+from .records import deferral_text, finding_id, named_by, owed_by
 from .registers import Deferral
 
 CLOSE_NEEDS = {
@@ -30,7 +30,8 @@ _OPTIONAL = (
     "closes (deferral ids), verify, layer and deviations."
 )
 _SHOWN_DEFERRALS, _SHOWN_RULES = 12, 6
-_RESOLVED = re.compile(r"[-*+]\s+[*_]*(?:~~|\[[xX]\]|(?:RESOLVED|CLOSED)\b)")
+# Header fields that limit what a run may touch, each with the values that need no mention.
+_LIMITS = {"Live stage": ("none", "offline-only"), "Production mutations": ("none",)}
 _SAYS_UNVERIFIED = re.compile(r"\*\*Verify(?::\*\*|\*\*:)\s+[Uu]nverified")
 
 
@@ -46,6 +47,7 @@ class _Chain:
         self.turns = {row.id: turn for turn, row in enumerate(self.queue)}
         self.owed = owed_by(build)
         self.replaced = _replaced(build)
+        self.further_on = self._further_on()
         self.rules = standing_rules(build.ledger)
         done = {entry.ticket: entry for entry in build.ledger.entries if entry.done}
         self.unverified = {ticket for ticket, entry in done.items() if _SAYS_UNVERIFIED.search(entry.text)}
@@ -75,10 +77,27 @@ class _Chain:
             if row.skipped and row.id not in self.build.index.by_ticket:
                 continue
             turn = self.turns.get(row.id)
-            before = () if row.is_human else (self.queue[turn - 1].id,) if turn else last_landed
+            if row.is_human:
+                before = (self.further_on[row.id],) if row.id in self.further_on else ()
+            else:
+                before = (self.queue[turn - 1].id,) if turn else last_landed
             yield self._item(row, position, before)
             if turn is None and not row.is_human:
                 last_landed = (row.id,)
+
+    def _further_on(self) -> dict[str, str]:
+        """A person's open tasks that the chain has yet to reach, each with the open row above it."""
+        ticket = self.build.ticket(self.queue[0]) if self.queue else None
+        needed_now = words(ticket.get("depends on")) if ticket else []
+        found: dict[str, str] = {}
+        above = ""
+        for row in self.build.progress.rows.values():
+            if row.id in self.turns:
+                above = row.id
+            is_owed = row.is_human and not row.skipped and self._status(row) is not Status.PASSING
+            if is_owed and above and row.id not in needed_now:
+                found[row.id] = above
+        return found
 
     def _item(self, row: ChainRow, position: int, depends_on: tuple[str, ...]) -> Item:
         build, ticket, status = self.build, self.build.ticket(row), self._status(row)
@@ -135,7 +154,9 @@ class _Chain:
         if self.rules and not (row.is_gate or row.is_human):
             yield f"The rules at the head of {build.ledger.path} bind this work, and stand whole there."
             yield from self.rules[:_SHOWN_RULES]
-        yield from _owed_lines(self._owed(row))
+        owed = self._owed(row)
+        yield from _owed_lines(owed)
+        yield from _owed_lines([one for one in named_by(build, ticket) if one not in owed], "Names")
         if self.turns.get(row.id) != 0 or row.is_gate or ticket is None:
             return
         for name in words(ticket.get("depends on")):
@@ -144,12 +165,16 @@ class _Chain:
                 yield f"A person has yet to do {name}; if that stops you, finish with outcome=gate_pending."
         for decision in build.ledger.decisions:
             if ticket_id(decision.cell("ticket")) == row.id and decision.line not in build.ledger.private:
-                yield _short(
-                    escaping.from_cell(f"Decided, {decision.cell('gate')}: {decision.cell('answer')}")
-                )
+                yield _decided(decision)
+        for name, harmless in _LIMITS.items():
+            value = ticket.get(name.lower())
+            if value and plain(value).lower().rstrip(".") not in harmless:
+                yield _short(f"{name}: {plain(value)}", 380)
         tip = build.ledger.get("chainTip")
         yield f"Read {ticket.path} in full." + (f" Branch from {tip}." if tip and tip[0] not in "(<" else "")
         yield _OPTIONAL
+        if len(build.manifest.rules) > _SHOWN_RULES:
+            yield f"The {len(build.manifest.rules)} constraints stand whole in {build.manifest.path}."
 
     def _afterwords(self, row: ChainRow) -> Iterator[str]:
         if row.id in self.build.ledger.returning:
@@ -174,13 +199,17 @@ class _Chain:
             lines = (f"{name}: {_short(what)}" for name, what in waiting.items())
             yield Outline("Return pass", (*lines, f"Once the operator has answered: {clearing('<ticket>')}."))
         shown = (bullet for bullet in ledger.findings if bullet.line not in ledger.private)
-        if findings := [bullet for bullet in shown if not _RESOLVED.match(bullet.text)]:
+        if findings := [bullet for bullet in shown if not is_resolved(bullet.text)]:
             newest = (_short(escaping.from_inline(bullet.text[2:])) for bullet in reversed(findings[-3:]))
             covers = tuple(finding_id(bullet.text) for bullet in findings[-3:])
             yield Outline(f"Open findings ({len(findings)}, newest first)", tuple(newest), covers)
-        if entries := [entry for entry in ledger.entries[-3:] if entry.line not in ledger.private]:
-            newest = (_short(escaping.from_inline(entry.text[2:])) for entry in reversed(entries))
-            yield Outline("Phase log (newest first)", tuple(newest))
+        entries, in_order = latest_entries(self.build, 3)
+        if entries:
+            order = (
+                "newest first" if in_order else "newest first, by date and chain: the file is out of order"
+            )
+            newest = (_short(escaping.from_inline(entry.text[2:])) for entry in entries)
+            yield Outline(f"Phase log ({order})", tuple(newest))
 
     def _state(self) -> Iterator[str]:
         ledger = self.build.ledger
@@ -200,6 +229,8 @@ class _Chain:
                 "Reword a row that is still to be done."
             )
         yield from _set_aside(self.build)
+        if later := [f"{task} (after {above})" for task, above in self.further_on.items()]:
+            yield f"Tasks for a person, further on in the chain: {some(later, 5)}."
         if stopped := stoppage(self.build):
             yield _short(stopped, 500)
         if self.build.manifest.chain and not self.queue and ledger.word("projectStatus") != "DONE":
@@ -242,14 +273,22 @@ def _return_pass(build: Build) -> Mapping[str, str]:
     return {name: escaping.from_cell(tasks.get(name, "see RETURN PASS")) for name in ledger.returning[::-1]}
 
 
-def _owed_lines(owed: Sequence[Deferral]) -> Iterator[str]:
+def _decided(decision: Row) -> str:
+    """One gate may have many items, and a bare "yes" means nothing without its own."""
+    item = _short(escaping.from_cell(decision.cell("item")), 120).strip("—- ")
+    gate, answer = (escaping.from_cell(decision.cell(name)) for name in ("gate", "answer"))
+    about = f" ({item})" if item else ""
+    return f"Decided, {_short(gate, 60)}{about}: {_short(answer, 200)}"
+
+
+def _owed_lines(owed: Sequence[Deferral], verb: str = "Owes") -> Iterator[str]:
     for deferral in owed[:_SHOWN_DEFERRALS]:
         proof = escaping.from_cell(deferral.row.cell("how to verify", "verif"))
         status = deferral.status or "no status"
-        line = f"Owes deferral {deferral.id} ({status}): {_short(deferral_text(deferral))}"
+        line = f"{verb} deferral {deferral.id} ({status}): {_short(deferral_text(deferral))}"
         yield line + (f" — verify: {_short(proof)}" if plain(proof).strip("—-") else "")
     if rest := owed[_SHOWN_DEFERRALS:]:
-        yield f'Owes {len(rest)} more deferrals; recall(kind="deferral") lists them.'
+        yield f'{verb} {len(rest)} more deferrals; recall(kind="deferral") lists them.'
 
 
 def _short(text: str, length: int = 240) -> str:

@@ -37,6 +37,10 @@ class ChainRow:
         return self.row.line
 
     @property
+    def number(self) -> str:
+        return plain(self.row.cell("#", "seq"))
+
+    @property
     def is_human(self) -> bool:
         return self.id.startswith("HUMAN-H") or self.kind == "human"
 

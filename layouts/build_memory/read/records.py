@@ -11,7 +11,8 @@ from ....storage.trees.tree import Tree
 from ...api.model import Kind, Part, Record
 from ...common.sections import Distinct
 from .build import Build
-from .grammar import NOTHING, REMEMBERED_ROWS, Row, first_date, first_stamp, ticket_id
+from .documents import Ticket
+from .grammar import NOTHING, REMEMBERED_ROWS, Row, first_date, first_stamp, plain, ticket_id
 from .ledger import Ledger
 from .phase_log import LogEntry
 from .registers import BuildIndex, Deferral, Deferrals, IndexRow
@@ -58,6 +59,19 @@ def owed_by(build: Build) -> Mapping[str, Sequence[Deferral]]:
         return tickets
 
     return build.tree.derived("build:owed", (build.deferrals,), grouped)
+
+
+def named_by(build: Build, ticket: Ticket | None) -> list[Deferral]:
+    """The open deferrals that a ticket takes on. A row written before the ticket cannot name it."""
+    if ticket is None or not ticket.deferrals:
+        return []
+    deferrals = build.deferrals
+
+    def by_id() -> dict[str, Deferral]:
+        return {one.id: one for one in deferrals.owed if one.row.line not in deferrals.private}
+
+    owed = build.tree.derived("build:owed by id", (deferrals,), by_id)
+    return [owed[name] for name in ticket.deferrals if name in owed]
 
 
 def finding_id(text: str) -> str:
@@ -109,11 +123,14 @@ def _log_entry(path: str, entry: LogEntry) -> Record:
 @lru_cache(maxsize=REMEMBERED_ROWS)
 def _deferral(path: str, deferral: Deferral, owing: str) -> Record:
     text, row = deferral_text(deferral), deferral.row
+    # An id cell may carry markup, or the kind's letter as in `D-T1-1 (V)`. More than that is worth showing.
+    remark = plain(row.cells[0]).removeprefix(deferral.id).strip(" ()")
+    said = (row.cells[0] if len(remark) <= 1 else "", escaping.cell(text), "OPEN", "Open", "open")
     return Record(
         deferral.id,
         Kind.DEFERRAL,
         _title(text),
-        f"{text}\n\n{_labelled(row, but=(deferral.id, escaping.cell(text), 'OPEN', 'Open', 'open'))}".strip(),
+        f"{text}\n\n{_labelled(row, but=said)}".strip(),
         path,
         row.line,
         first_date(row.cells[-1]),

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from ...api.model import Finding
 from ...common.dates import unclear
 from .grammar import (
+    DEFERRAL_ID,
     REMEMBERED_ROWS,
     Row,
     Table,
@@ -29,7 +30,6 @@ UNBLOCKED_BY = ("unblock", "trigger", "closes when", "blocked")
 _STATUS = re.compile(rf"(?<![A-Z-])({'|'.join(DEFERRAL_STATUSES)})(?![A-Z-])", re.I)
 _QUALIFIED_STATUS = re.compile(rf"\W*({'|'.join(DEFERRAL_STATUSES)})-", re.I)
 _CHANGE = re.compile(rf"(?:{'|'.join(DEFERRAL_STATUSES)}|DEFERRED-AGAIN)[\s*(:,—-]{{1,6}}([0-9]\S*)")
-_DEFERRAL_ID = re.compile(r"DF?-[\w.-]*\w")
 _PENDING = re.compile(r"(?i)\b(?:pending|TBD)\b")
 
 
@@ -126,7 +126,7 @@ def parse_deferrals(path: str, text: str) -> Deferrals:
 
 @lru_cache(maxsize=REMEMBERED_ROWS)
 def _deferral_in(row: Row) -> Deferral | None:
-    if not (name := _DEFERRAL_ID.match(plain(row.cells[0]))):
+    if not (name := DEFERRAL_ID.match(plain(row.cells[0]))):
         return None
     strict = _STATUS.search(row.cells[-1])
     status = _QUALIFIED_STATUS.match(row.cells[-1]) or strict

@@ -15,6 +15,7 @@ from ..read.items import CLOSE_NEEDS, UNVERIFIED
 from ..read.ledger import RETURN_PASS
 from ..read.manifest import ChainRow
 from ..read.phase_log import ENTRY_BYTES
+from ..read.records import named_by
 from ..read.registers import is_pending, ticket_column
 from . import deferrals, ending, runs, splicing, state
 from .composing import run_line
@@ -145,10 +146,9 @@ def _settle(write: Write, build: Build, row: ChainRow, closing: Closing, facts: 
 def _add_index_row(
     write: Write, build: Build, row: ChainRow, facts: _Facts, deferrals: str, closing: Closing
 ) -> None:
-    numbers = (re.match(r"[0-9]{1,9}", one.seq) for one in build.index.rows)
     pending = closing.outcome is Outcome.GATE_PENDING
     values: splicing.Columns = {
-        ("seq", "#"): str(max((int(number[0]) for number in numbers if number), default=0) + 1),
+        ("seq", "#"): _seq(build, row),
         "ticket": row.id,
         "kind": row.kind or "ticket",
         "branch": splicing.cell(facts.branch),
@@ -162,6 +162,17 @@ def _add_index_row(
         "harness": splicing.cell(facts.harness or runs.UNKNOWN),
     }
     add_landings(write, build.root.index, [values])
+
+
+def _seq(build: Build, row: ChainRow) -> str:
+    """The row's number in the chain where the index goes by those, such as `3a`; else the next number."""
+    landings, rows_by_id = build.index.rows, build.progress.rows
+    last = rows_by_id.get(landings[-1].ticket) if landings else None
+    follows_chain = last is not None and last.number == landings[-1].seq
+    if follows_chain and row.number[:1].isdigit() and all(one.seq != row.number for one in landings):
+        return row.number
+    numbers = (re.match(r"[0-9]{1,9}", one.seq) for one in landings)
+    return str(max((int(number[0]) for number in numbers if number), default=0) + 1)
 
 
 def add_landings(write: Write, path: str, landings: list[splicing.Columns]) -> None:
@@ -243,5 +254,9 @@ def _report(write: Write, build: Build, row: ChainRow, facts: _Facts) -> None:
     if owed := [d.id for d in build.deferrals.owed if d.waits_for(row.id)]:
         write.said.append(
             f"Still open, though they waited for {row.id}: {some(owed, 20)}. Settle them with `update`."
+        )
+    if named := [d.id for d in named_by(build, build.ticket(row)) if d.id not in owed]:
+        write.said.append(
+            f"Still open, though {row.id} names them: {some(named, 20)}. Tell the operator why."
         )
     ending.after_landing(write, build)

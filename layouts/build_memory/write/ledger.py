@@ -27,6 +27,7 @@ RETURN_COLUMNS = ("ticket", "gates", "what the operator must do", "re-run line")
 
 _ORDER = (FINDINGS, GATES, RETURN_PASS, LOG)
 _CHOICES = re.compile(r"#[^|]{1,40}(?:\|(?! *PRIOR)[^|]{1,80})+")
+_SWITCHES = ("blockedon", "pauserequested", "returnpass")
 
 
 class LedgerEdit:
@@ -103,15 +104,22 @@ class LedgerEdit:
 
 
 def _with_value(line: str, key: Key, value: str) -> str:
-    """A key's line with another value. Its comment would now mislead, unless it lists the possible values."""
+    """A key's line with another value. Its comment would now mislead, unless it is about the key itself."""
     before, after = line[: key.span[0]], line[key.span[1] :]
     if value == key.value:
         return line
-    if not _CHOICES.fullmatch(after.strip()):
+    fits = len(f"{before} {value}  {after}".encode()) <= KEY_BYTES
+    if not (_CHOICES.fullmatch(after.strip()) or (fits and _explains_switch(key, after))):
         after = "" if after.strip() else after
     elif not after.startswith(" "):
         after = f"  {after}"
     return f"{before}{' ' * before.endswith(':')}{value}{after}"
+
+
+def _explains_switch(key: Key, comment: str) -> bool:
+    """These keys are usually off, and their comments say when to set them. One about a single occasion
+    has a date, a ticket or a pull request, and so a digit."""
+    return key.name.lower() in _SWITCHES and "#" in comment and not re.search(r"\d", comment)
 
 
 def key_line(name: str, value: str) -> str:

@@ -40,6 +40,14 @@ def add_rows(
         write.files.write(path, Document(text).spliced([(line, line, new)]))
 
 
+def add_banner(write: Write, build: Build, header_line: int, banner: str) -> None:
+    """Put a Round banner above the table whose header is on that line."""
+    document = Document(splicing.text_of(write.files, build.root.manifest))
+    at = header_line - 1
+    gap = [""] if document.lines[at - 1].strip() else []
+    write.files.write(build.root.manifest, document.spliced([(at, at, [*gap, banner, ""])]))
+
+
 def skip(write: Write, build: Build, row: ChainRow, mark: str) -> None:
     """Take a row out of the order of work, by a mark in its gate cell."""
     old = row.row.cells[-1]

@@ -13,7 +13,7 @@ from ...api.requests import NewPlan, Write
 from .. import locate
 from ..fields import NEW_PLAN
 from ..read.build import PLAN_ID, Build
-from ..read.grammar import ACCEPTANCE_GATE, ticket_id
+from ..read.grammar import ACCEPTANCE_GATE, plain, ticket_id
 from ..read.manifest import ChainRow
 from . import drafting, gates, manifest, setup, splicing
 from .composing import NewRow, compose
@@ -51,6 +51,8 @@ def plan(write: Write, request: NewPlan) -> str:
     new_rows = drafting.new_rows(build, ids, request.items, place.split.id if place.split else "")
     if place.split:
         new_rows[0] = _inheriting(build, place.split, new_rows[0])
+    if not place.new_round:
+        new_rows = _in_phase(build.manifest.chain[max(place.position - 1, 0)], new_rows)
     _require_earlier(build, place, new_rows)
     work = [new_row for new_row in new_rows if new_row.kind in ("ticket", "skeleton")]
     ending = request.fields.get("tail") or ("minimal" if place.new_round and len(work) > 1 else "none")
@@ -139,6 +141,12 @@ def _inheriting(build: Build, whole: ChainRow, first: NewRow) -> NewRow:
     return replace(first, depends_on=tuple(dict.fromkeys((*inherited, *first.depends_on))))
 
 
+def _in_phase(neighbour: ChainRow, new_rows: Sequence[NewRow]) -> list[NewRow]:
+    """Inserted rows belong to the phase of the row beside them, unless they name their own."""
+    phase = escaping.from_cell(plain(neighbour.row.cell("phase"))).strip("—- ")
+    return [replace(new_row, fields={"phase": phase, **new_row.fields}) for new_row in new_rows]
+
+
 def _require_earlier(build: Build, place: _Place, new_rows: Sequence[NewRow]) -> None:
     later = {row.id for row in build.manifest.chain[place.position :]}
     for new_row in new_rows:
@@ -157,15 +165,18 @@ def _prefixes(build: Build, place: _Place) -> Iterator[str]:
         return [int(found[0]) for file in files if (found := re.match(r"[0-9]{1,3}(?=[a-z]?_)", file))]
 
     names = list(build.tree.entries(build.root.tickets))
+    # Where numbers are padded to three digits, a shorter one would sort far from its neighbours.
+    width = 3 if any(re.match(r"0[0-9]{2}[a-z]?_", row.file) for row in chain) else 2
     if place.position == len(chain) and not place.split:
-        yield from (f"{number:02}" for number in range(max(numbers(names), default=0) + 1, 1000))
+        yield from (f"{number:0{width}}" for number in range(max(numbers(names), default=0) + 1, 1000))
         above = 999
     else:
         above = max(numbers([row.file for row in chain[: place.position]]), default=0)
     used = {name.partition("_")[0] for name in names}
-    yield from (f"{above:02}{letter}" for letter in ascii_lowercase if f"{above:02}{letter}" not in used)
+    stem = f"{above:0{width}}"
+    yield from (stem + letter for letter in ascii_lowercase if stem + letter not in used)
     while True:
-        yield f"{above:02}"
+        yield stem
 
 
 def _write_rows(
@@ -178,7 +189,7 @@ def _write_rows(
     for new_row, prefix in zip(new_rows, _prefixes(build, place), strict=False):
         file, label = (
             f"{prefix}_{new_row.id}__{escaping.slug(hide_private(new_row.title))}.md",
-            prefix.removeprefix("0"),
+            re.sub(r"^0+(?=[0-9])", "", prefix),
         )
         path = join(build.root.tickets, file)
         if not write.files.create(
@@ -205,7 +216,12 @@ def _write_rows(
         manifest.add_rows(write, build, rows, None, None, banner)
     else:
         line = near.line if place.position else near.line - 1
-        manifest.add_rows(write, build, rows, line, near, "" if near.round is not None else banner)
+        if near.round is None and near.row.table.line and place.position < len(chain):
+            # A banner at the new rows would cut the table in two, and head all the old rows below them.
+            manifest.add_rows(write, build, rows, line, near, "")
+            manifest.add_banner(write, build, near.row.table.line, f"### Round {number}")
+        else:
+            manifest.add_rows(write, build, rows, line, near, "" if near.round is not None else banner)
     for new_row in (new_row for new_row in new_rows if new_row.kind in ("gate", "human")):
         title = "Milestone gates" if new_row.kind == "gate" else "Human prerequisites"
         manifest.add_under(
