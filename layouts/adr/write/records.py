@@ -70,9 +70,9 @@ def add(write: Write, entry: Entry, build_folder: BuildFolder) -> str:
 def forget(write: Write, record: Record, build_folder: BuildFolder) -> None:
     folder, gone = _find(write.files, record, build_folder)
     if folder.in_build and _is_committed(write, record.path):
-        raise Refusal(
-            f"{record.id} is committed, and the build's history check allows no ADR to be deleted. "
-            f"Call remember with kind=decision and supersedes={record.id}."
+        write.said.append(
+            f"{record.id} is committed, so the build's history check reports its removal. To replace a "
+            f"decision and keep its record, call remember with kind=decision and supersedes={record.id}."
         )
     write.files.delete(record.path)
     for older in folder.decisions:

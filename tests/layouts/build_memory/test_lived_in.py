@@ -230,14 +230,15 @@ def test_advice_on_old_records_does_not_break_the_history_rules(files):
     files.settle()
 
 
-def test_a_committed_decision_is_superseded_and_not_forgotten(begun):
-    refusal = begun.agent.refused("maintain", action="forget", target="ADR-001", apply=True)
-    assert "supersedes=ADR-001" in refusal
+def test_forgetting_a_committed_decision_warns_of_the_history_check(begun):
+    assert "supersedes=ADR-001" in begun.agent.call("maintain", action="forget", target="ADR-001")
     begun.agent.call(
         "remember", kind="decision", title="Two files", text="Keep two.", fields={"revisit": "May"}
     )
-    begun.agent.call("maintain", action="forget", target="ADR-002", apply=True)
+    assert "history check" not in begun.agent.call("maintain", action="forget", target="ADR-002", apply=True)
     assert begun.found("staged") == []
+    assert "history check" in begun.agent.call("maintain", action="forget", target="ADR-001", apply=True)
+    assert begun.found("staged")
 
 
 def test_a_brief_that_may_cut_the_constraints_says_where_they_are(begun):
