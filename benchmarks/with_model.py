@@ -1,10 +1,12 @@
 """What the model costs: the backlog of `peers.py`, with and without it, and beside server-memory's search.
 
-python benchmarks/with_model.py [--size 10000] [--runs 31] [--keep FOLDER]
+python benchmarks/with_model.py [--size 10000] [--runs 101] [--keep FOLDER] [--beside PROGRAM]
 """
 
 import argparse
+import os
 import pickle
+import random
 import shutil
 import subprocess
 import tempfile
@@ -14,8 +16,20 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from contenders import Bearings, ServerMemory, backlog
+from contenders import Bearings, ServerMemory, Task, backlog
 from harness import BEARINGS, Prose, Server, machine, timed
+
+
+class OtherRelease(Bearings):
+    """Another installation's `bearings`, on a new project of the same contents."""
+
+    def __init__(self, root: Path, tasks: list[Task], program: Path) -> None:
+        shutil.rmtree(root, ignore_errors=True)
+        super().__init__(root, tasks, plan_size=200, events=len(tasks))
+        self.program = program
+
+    def start(self) -> Server:
+        return Server(self.root, [str(self.program), "serve"])
 
 
 def seeded(scratch: Path, size: int) -> tuple[Bearings, Bearings]:
@@ -36,9 +50,10 @@ def seeded(scratch: Path, size: int) -> tuple[Bearings, Bearings]:
 
 def medians(title: str, actions: dict[str, Callable[[int], object]], runs: int) -> None:
     """The actions take turns, so that a busy moment falls on all alike. Two rounds warm up."""
-    rounds = [
-        {name: timed(partial(act, turn))[0] for name, act in actions.items()} for turn in range(runs + 2)
-    ]
+    chance, rounds = random.Random(1), list[dict[str, float]]()
+    for turn in range(runs + 2):
+        order = chance.sample(list(actions), len(actions))
+        rounds.append({name: timed(partial(actions[name], turn))[0] for name in order})
     for name in actions:
         print(f"| {title} | {name} | {median(one[name] for one in rounds[2:]):.1f} ms |", flush=True)
 
@@ -47,8 +62,15 @@ def has_model(server: Server) -> bool:
     return "onnxruntime" in Path(f"/proc/{server.process.pid}/maps").read_text(encoding="utf-8")
 
 
-def compare(scratch: Path, size: int, runs: int) -> None:
+def compare(scratch: Path, size: int, runs: int, beside: Path | None) -> None:
     projects = dict(zip(("words", "meaning"), seeded(scratch, size), strict=True))
+    if beside:
+        projects["beside"] = OtherRelease(scratch / f"beside-{size}", projects["words"].tasks, beside)
+    # `init --meaning` has filled one project's cache, and a server that starts from a cache is the quicker.
+    for who in projects.values():
+        with who.start() as server:
+            who.search(server, who.tasks[0].title)
+    os.sync()
     tasks, prose = projects["words"].tasks, Prose()
     spread = tasks[:: max(1, size // (runs + 2))]
 
@@ -91,12 +113,14 @@ def compare(scratch: Path, size: int, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=10_000, help="so many items, and as many events")
-    parser.add_argument("--runs", type=int, default=31)
+    parser.add_argument("--runs", type=int, default=101)
     parser.add_argument("--keep", type=Path, help="keep the embedded project here for the next run")
+    parser.add_argument("--beside", type=Path, help="the `bearings` program of another release, to compare")
     arguments = parser.parse_args()
     print(f"{machine()}; {arguments.size:,} items and as many events")
     with tempfile.TemporaryDirectory() as scratch:
-        compare((arguments.keep or Path(scratch)).resolve(), arguments.size, arguments.runs)
+        beside = arguments.beside and arguments.beside.resolve()
+        compare((arguments.keep or Path(scratch)).resolve(), arguments.size, arguments.runs, beside)
 
 
 if __name__ == "__main__":
