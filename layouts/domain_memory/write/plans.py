@@ -43,8 +43,7 @@ def plan(write: Write, new: NewPlan) -> str:
         for name, written in new.fields.items():
             keys.put_plan_field(file.document, name, written)
         _add_items(file, new)
-        if feature_file.id in known:
-            _keep_new_work_offered(file, known[feature_file.id])
+        _keep_new_work_offered(file, known.get(feature_file.id))
         rollup.mark_completion(file)
     _list_in_epic(
         write,
@@ -105,15 +104,17 @@ def _add_items(file: OpenFile, new: NewPlan) -> None:
         _pass_dependants_on(file, new.replaces, [item.id for item in numbered])
 
 
-def _keep_new_work_offered(file: OpenFile, before: FeatureFile) -> None:
-    """What called a plan done did not speak of the features that are added afterwards."""
-    family = signs.with_state(file.write.files, family_of(file.write.files, before))
-    told = next((one for one in family.files if one.path == before.path), before)
+def _keep_new_work_offered(file: OpenFile, before: FeatureFile | None) -> None:
+    """What called a plan done did not speak of the features or the sprints that are added afterwards."""
+    parsed = file.parsed
+    family = signs.with_state(file.write.files, family_of(file.write.files, parsed))
+    told = next((one for one in family.files if one.path == parsed.path), parsed)
     if not signs.sign_for(family, told):
         return
+    had = before.part.items_by_id if before else {}
     for index, feature in enumerate(entries(file.document.get("features"))):
         name = feature_id(feature)
-        is_new = name and f"{before.id}/{name}" not in before.part.items_by_id
+        is_new = name and f"{parsed.id}/{name}" not in had
         if is_new and status_of(feature) is Status.UNTESTED:
             set_last_attempt(file, ("features", index), Status.UNTESTED)
 

@@ -159,6 +159,28 @@ def test_work_that_is_added_or_reopened_after_the_end_is_offered(client, shipped
     assert offered(client) == ["S1/A", "S2/C"]
 
 
+def test_a_sprint_that_is_added_after_the_end_is_offered(client, shipped):
+    client.call("plan", parent="001-kiln", id="S3", title="Glaze", items=[{"id": "C", "name": "Mix it"}])
+    assert offered(client) == ["S3/C"]
+
+
+def test_a_new_sprint_reopens_an_epic_whose_items_all_passed(repo, client, files):
+    two_sprints(repo)
+    for item in ("S1/A", "S2/B"):
+        client.call("update", id=item, status="passing")
+    assert files.yaml(EPIC)["status"] == "completed"
+    client.call("plan", parent="001-kiln", id="S3", title="Glaze", items=[{"id": "C", "name": "Mix it"}])
+    assert offered(client) == ["S3/C"]
+    assert files.yaml(EPIC)["status"] == "in_progress"
+
+
+def test_tasks_that_are_imported_after_the_end_are_offered(repo, client):
+    repo.write(f"{EPIC}/state.yaml", IMPLEMENTED)
+    repo.write(f"{EPIC}/tasks.md", "- [ ] T001 Sweep the yard\n")
+    client.call("plan", from_file=f"{EPIC}/tasks.md")
+    assert offered(client) == ["F001"]
+
+
 @pytest.mark.parametrize("folder", [EPIC, f"{EPIC}/sprints/S1"])
 def test_a_write_does_not_take_back_a_completed_that_disputes_other_features(repo, client, files, folder):
     plan(repo, EPIC, top="sprints: [S1]")
