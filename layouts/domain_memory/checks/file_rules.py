@@ -8,10 +8,11 @@ from ....storage.yaml.document import YamlDocument
 from ...api.checking import Fault, RuleSet
 from ...api.model import Severity, Status
 from ..read.entry_rules import features_in
-from ..read.feature_file import FILE, Family, FeatureFile
+from ..read.feature_file import AFTER_KEYS, FILE, LISTED_AFTER_KEYS, Family, FeatureFile
 from ..read.features import status_keys, status_of
 from ..read.linking import disputed, entry_for, is_complete, planned_for
 from ..read.signs import sign_for
+from ..read.sprint_order import known_sprints, sprints_meant
 from ..read.values import entries, mapping, moment, text, word
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO
@@ -116,8 +117,7 @@ def _signs(file: Subject) -> Iterator[Fault]:
 def _sprints(file: Subject) -> Iterator[Fault]:
     """An epic's sprints exist, depend on sprints that exist, and are called completed only when they are."""
     found = {entry: sprint for sprint in file.family.sprints if (entry := entry_for(file.family, sprint))}
-    known = {sprint.name for sprint in file.family.sprints}
-    known.update(entry.id for entry in (file.family.head.sprints if file.family.head else ()))
+    known = known_sprints(file.family)
     for entry in file.parsed.sprints:
         where = "sprints", entry.place
         items = found[entry].part.items if entry in found else planned_for(file.family, entry)
@@ -125,7 +125,9 @@ def _sprints(file: Subject) -> Iterator[Fault]:
             yield file.fault(f"sprint {entry.id} has no {join(f'sprints/{entry.id}', FILE)}", *where)
         elif entry.status in ("completed", "passing") and not is_complete(items):
             yield file.fault(f"sprint {entry.id} is called {entry.status}, but it has open work", *where)
-        for name in sorted(set(entry.depends_on) - known):
+        earlier = sprints_meant(mapping(file.document.get(*where)), LISTED_AFTER_KEYS, known)
+        for name in sorted(set(earlier) - known):
             yield file.fault(f"sprint {entry.id} depends on {name}, which is no sprint", *where)
-    for name in sorted(set(file.parsed.after_sprints) - known) if known else ():
+    earlier = sprints_meant(mapping(file.document.get("metadata")), AFTER_KEYS, known)
+    for name in sorted(set(earlier) - known) if known else ():
         yield file.fault(f"it depends on {name}, which is no sprint", "metadata")

@@ -2,7 +2,7 @@
 
 import gc
 import posixpath
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -23,7 +23,8 @@ from .feature_file import (
 )
 from .features import NOTES, feature_id, is_reopened, miscased, origin_of, to_item
 from .recent import Feature, History, Links, Reading
-from .values import entries, ids, is_true, mapping, moment, sprints_named, text, texts, word
+from .sprint_order import names_under
+from .values import entries, ids, is_true, mapping, moment, text, texts, word
 
 _SHAPES = {"features": list, "log": list, "tried": dict, "current": dict, "tests": dict, "metadata": dict}
 _KEYS = frozenset((*_SHAPES, "goal", "sprints", "status"))
@@ -74,7 +75,7 @@ def _feature_file(document: YamlDocument, reading: Reading) -> FeatureFile:
         is_epic=is_epic,
         status=word(document.get("status")),
         sprints=tuple(_sprint_entries(document)),
-        after_sprints=_earlier_sprints(metadata, AFTER_KEYS),
+        after_sprints=tuple(names_under(metadata, AFTER_KEYS)),
         epic_level=frozenset(epic_level if is_epic else ()),
         task_ids=links.task_ids,
         loose=links.loose,
@@ -204,14 +205,9 @@ def _sprint_entries(document: YamlDocument) -> Iterator[SprintEntry]:
             place,
             folder,
             word(sprint.get("status")),
-            _earlier_sprints(sprint, LISTED_AFTER_KEYS),
+            tuple(names_under(sprint, LISTED_AFTER_KEYS)),
             ids(sprint.get("features")),
         )
-
-
-def _earlier_sprints(fields: Mapping[str, Value], keys: tuple[str, ...]) -> tuple[str, ...]:
-    named = sprints_named(fields, keys).values()
-    return tuple(dict.fromkeys(name for names in named for name in names))
 
 
 def _require_shape(document: YamlDocument) -> None:

@@ -28,12 +28,6 @@ def ids(value: Value) -> tuple[str, ...]:
     return tuple(one.strip() for one in written if one.strip())
 
 
-def sprints_named(fields: Mapping[str, Value], keys: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    """The ids under each of the keys that is there. A `blocked_by` that is no list is prose."""
-    present = (key for key in keys if key in fields)
-    return {key: ids(fields[key]) for key in present if key != "blocked_by" or isinstance(fields[key], list)}
-
-
 def mapping(value: Value) -> Mapping[str, Value]:
     return value if isinstance(value, dict) else {}
 

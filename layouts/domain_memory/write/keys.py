@@ -9,9 +9,12 @@ from ....storage.yaml.text import Data
 from ....storage.yaml.values import Path
 from ...api.model import Item
 from ...api.requests import listed
+from ..locate import family_of
 from ..read.feature_file import AFTER_KEYS
 from ..read.features import ACCEPTANCE_KEYS, DEPENDENCY_KEYS
-from ..read.values import mapping, sprints_named
+from ..read.sprint_order import SPRINTS_ONLY, known_sprints, means_sprint, sprints_meant
+from ..read.values import ids, mapping, text
+from .editing import OpenFile
 
 ITEM_KEYS = {
     "name": ("name",),
@@ -53,17 +56,42 @@ def item_value(field: str, written: str, names: Mapping[str, str]) -> Data:
     return listed(written) if field in ("files", "tags") else written
 
 
-def put_plan_field(document: YamlDocument, field: str, written: str) -> None:
+def put_plan_field(file: OpenFile, field: str, written: str) -> None:
     if field == "depends_on":
-        put_earlier_sprints(document, ("metadata",), AFTER_KEYS, written)
+        put_earlier_sprints(file, ("metadata",), AFTER_KEYS, written)
     else:
-        document.put(("goal", field), sentences(written))
+        file.document.put(("goal", field), sentences(written))
 
 
-def put_earlier_sprints(document: YamlDocument, where: Path, keys: tuple[str, ...], written: str) -> None:
-    """All of the keys are read, so each that is there gets the new list. With none there, the first does."""
-    for key in sprints_named(mapping(document.get(*where)), keys) or keys[:1]:
-        document.put((*where, key), listed(written))
+def put_earlier_sprints(file: OpenFile, where: Path, keys: tuple[str, ...], written: str) -> None:
+    """All of the keys are read, so each that holds sprints gets the new ones. With none, the first does."""
+    document, wanted = file.document, listed(written)
+    fields = mapping(document.get(*where))
+    known = known_sprints(family_of(file.write.files, file.parsed))
+    holding = [
+        key
+        for key in keys
+        if key in fields
+        and (key in SPRINTS_ONLY or fields[key] == [] or sprints_meant(fields, (key,), known))
+    ]
+    for key in holding or keys[:1]:
+        if key in SPRINTS_ONLY:
+            document.put((*where, key), wanted)
+        else:
+            _replace_sprints(document, (*where, key), wanted, known)
+
+
+def _replace_sprints(document: YamlDocument, path: Path, wanted: Sequence[str], known: set[str]) -> None:
+    """Leave the entries that name no sprint as they are."""
+    value = document.get(*path)
+    others = [name for name in ids(value) if name not in wanted and not means_sprint(name, known)]
+    if not others or not isinstance(value, list):
+        document.put(path, (*wanted, *others))
+        return
+    for index, entry in reversed(list(enumerate(value))):
+        if text(entry) not in wanted and means_sprint(text(entry), known):
+            document.remove((*path, index))
+    document.extend(path, [name for name in wanted if name not in ids(value)])
 
 
 def sentences(written: str) -> list[Data]:

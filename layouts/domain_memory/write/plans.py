@@ -11,10 +11,12 @@ from ...api.requests import NewItem, NewPlan, Write
 from ..fields import NEW_ITEM, NEW_PLAN
 from ..locate import family_of, feature_files, file_at
 from ..read import signs
-from ..read.feature_file import FILE, FeatureFile
+from ..read.feature_file import AFTER_KEYS, FILE, FeatureFile
 from ..read.features import DEPENDENCY_KEYS, feature_id, status_of
 from ..read.linking import entry_for
-from ..read.values import entries, ids
+from ..read.recent import document_of
+from ..read.sprint_order import known_sprints, sprints_meant
+from ..read.values import entries, ids, mapping
 from . import keys, placing, rollup, skeleton
 from .editing import OpenFile, editing
 from .items import set_last_attempt
@@ -41,7 +43,7 @@ def plan(write: Write, new: NewPlan) -> str:
         if new.goal:
             file.document.put(("goal", "expanded_description"), new.goal)
         for name, written in new.fields.items():
-            keys.put_plan_field(file.document, name, written)
+            keys.put_plan_field(file, name, written)
         _add_items(file, new)
         _keep_new_work_offered(file, known.get(feature_file.id))
         rollup.mark_completion(file)
@@ -168,11 +170,12 @@ def _list_in_epic(write: Write, sprint: FeatureFile, had: set[str]) -> None:
                     ("sprints", entry.place, "features"), [one for one in added if one not in entry.features]
                 )
         else:
+            metadata = mapping(document_of(write.files, sprint.path).get("metadata"))
             listing: dict[str, Data] = {
                 "name": sprint.part.plans[0].title,
                 "domain_memory": f"sprints/{sprint.name}/{FILE}",
                 "status": "untested",
-                "depends_on": sprint.after_sprints,
+                "depends_on": tuple(sprints_meant(metadata, AFTER_KEYS, known_sprints(family))),
                 "features": tuple(sprint.own_id(item.id) for item in sprint.part.items),
             }
             if isinstance(file.document.get("sprints"), dict):

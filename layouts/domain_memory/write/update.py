@@ -82,7 +82,7 @@ def _update_plan(write: Write, plan: Plan, change: Change) -> None:
             if name in _PLAN_TEXTS:
                 file.document.put(_PLAN_TEXTS[name], written)
             else:
-                keys.put_plan_field(file.document, name, written)
+                keys.put_plan_field(file, name, written)
     if family.head and not family.head.merge_safe and (entry := entry_for(family, feature_file)):
         with editing(write, family.head) as epic:
             has_keys = isinstance(epic.document.get("sprints", entry.place), dict)
@@ -90,7 +90,7 @@ def _update_plan(write: Write, plan: Plan, change: Change) -> None:
                 epic.document.put(("sprints", entry.place, "status"), status)
             if has_keys and "depends_on" in change.fields:
                 after = change.fields["depends_on"]
-                keys.put_earlier_sprints(epic.document, ("sprints", entry.place), LISTED_AFTER_KEYS, after)
+                keys.put_earlier_sprints(epic, ("sprints", entry.place), LISTED_AFTER_KEYS, after)
     _keep_note(write, feature_file, change, "")
 
 

@@ -73,6 +73,33 @@ def test_prose_under_blocked_by_names_no_sprint(repo, client):
     assert "DM-" not in findings(client)
 
 
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("dependencies: None (first sprint)", "None (first sprint)"),
+        ("dependencies: {external: [clay]}", "{external: [clay]}"),
+        ("dependencies: [S1, Approval from the guild]", "Approval from the guild"),
+        ("dependencies: S1, clay", "clay"),
+        ("deps:\n      - S1\n      - clay  # From the pit", "- clay  # From the pit"),
+        ("deps:\n      - S1\n      - guild: approval", "- guild: approval"),
+        ("blocked_by: [the clay supplier]", "[the clay supplier]"),
+    ],
+)
+def test_what_is_no_sprint_among_a_sprints_needs_is_no_fault_and_stays(repo, client, written, kept):
+    two_sprints(repo, epic=f"sprints:\n  - id: S1\n  - id: S2\n    {written}")
+    assert "DM-" not in findings(client)
+    for earlier, next_up in (("", ["S1/A", "S2/B"]), ("S1", ["S1/A"]), ("", ["S1/A", "S2/B"])):
+        client.call("update", id="001-kiln/S2", fields={"depends_on": earlier})
+        assert offered(client) == next_up
+        assert kept in repo.read(f"{EPIC}/domain-memory.yaml")
+
+
+@pytest.mark.parametrize("written", ["dependencies: [S9]", "depends_on: [glazing]"])
+def test_a_sprint_that_is_named_and_missing_is_reported(repo, client, written):
+    two_sprints(repo, epic=f"sprints: [{{id: S1}}, {{id: S2, {written}}}]")
+    assert "which is no sprint" in findings(client)
+
+
 def test_sprints_keep_their_order_before_they_have_files(repo, client):
     sprints = "sprints: [{id: S1}, {id: S2, depends_on: [S1], features: [B]}, {id: S3, depends_on: [S2]}]"
     plan(repo, EPIC, *(f"id: {id}, status: untested" for id in ("S1-A", "B", "S3-C")), top=sprints)
