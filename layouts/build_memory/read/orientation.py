@@ -19,7 +19,8 @@ _RULE_CHARS = 390
 """Replies cut a line at 400 characters."""
 # A mark at a finding's opening, after any date and id: `**CI-7 — RESOLVED 2026-01-02.**`
 _RESOLVED = re.compile(
-    r"[-*+]\s+[*_]*(?:[A-Z.-]*[0-9][\w.:-]*[*_:·— -]+){0,2}(?:~~|\[[xX]\]|RESOLVED\b|CLOSED\b)"
+    r"[-*+]\s+[*_]*(?:[A-Z.-]{0,20}[0-9][\w.:-]{0,30}[*_:·— -]{1,9}){0,2}"
+    r"(?:~~|\[[xX]\]|(?:RESOLVED|CLOSED)\b(?!-[a-z]))"
 )
 # The label of a dated note that was added below a finding: `  **Repaired 2026-01-03:** …`
 _NOTE = re.compile(rf"\n[ \t]+(?:[-*+] )?[*_]{{1,2}}(?:\w+ \+ )?([\w -]{{1,40}}) {DATE}")

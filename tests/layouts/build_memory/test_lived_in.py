@@ -179,6 +179,8 @@ def test_the_end_of_a_long_rule_arrives(begun):
         ("**ROPE-1 — NOT RESOLVED.** It frayed.", False),
         ("**ROPE-1 PARTLY RESOLVED.** It frayed.", False),
         ("The CLOSED sign is missing.", False),
+        ("2026-01-01 · CLOSED-circuit cameras are off.", False),
+        pytest.param("1" + "-" * 20_000, False, id="a long rule"),
         ("Use ~~hemp~~ flax.", False),
         ("It frayed.\n  **Partly fixed 2026-01-02:** one of two.", False),
         ("It frayed.\n  **Fixed 2026-01-02:** spliced.\n  **Reopened 2026-01-05:** again.", False),
