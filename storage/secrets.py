@@ -84,6 +84,7 @@ _OPEN_KEY = (
     r"|object|s3|blob|file|bucket|asset|artifact|build|commit|dedup\w*|idempoten\w+|lock|event|message|record"
     r"|entity|node|page|next|last|start|cursor|trace|request|correlation|job|task|run|issue|project|query"
     r"|pub|public|publishable|site|anon|host|verify|verifying|verification|gpg|pgp|example|sample|fake|dummy"
+    r"|kms"
 )
 # Services and uses whose keys are secret even when they look like a digest or an id.
 _SECRET_KEY = (
@@ -195,6 +196,8 @@ def _is_secret_key(found: re.Match[str]) -> bool:
     if found[0].startswith("key") and not name.endswith(("_", "-")):
         return False  # A word of its own, such as "hotkey" or "pubkey".
     words = [word.lower() for word in re.findall(_NAME_WORD, name)]
+    if name.lower() == "sec-websocket-":
+        return False  # A handshake's nonce, which logs and test output are full of.
     if not words or any(re.fullmatch(_OPEN_KEY, word) for word in words):
         return False
     pairs = map("".join, pairwise(words))  # "OpenAI" is two words.

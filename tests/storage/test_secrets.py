@@ -126,6 +126,8 @@ ORDINARY = [
     "STRIPE_KEY=pk_" + f"test_{drawn(24)}",
     f"CACHE_KEY={drawn(32)}",
     f"IDEMPOTENCY_KEY={drawn(32)}",
+    f"Sec-WebSocket-Key: {drawn(22)}==",
+    "AWS_KMS_KEY=9f3b2c1a-12ab-34cd-56ef-9a8b7c6d5e4f",
     f"VAPID_PUBLIC_KEY={drawn(87)}",
     f"NEXT_PUBLIC_MAPS_KEY={drawn(32)}",
     f"RECAPTCHA_SITE_KEY={drawn(40)}",
