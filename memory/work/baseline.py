@@ -193,7 +193,7 @@ def _is_unaccounted(scope: Scope, failure: Case) -> bool:
 
 
 def _missing(items: Sequence[Item]) -> list[str]:
-    names = ", ".join(f"{item.id} ({item.test_file})" for item in items[:3])
+    names = some((f"{item.id} ({item.test_file})" for item in items), 3)
     return [f"{len(items)} item(s) name no test file in this project: {names}."] if items else []
 
 
