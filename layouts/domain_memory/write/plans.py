@@ -113,7 +113,7 @@ def _keep_new_work_offered(file: OpenFile, before: FeatureFile | None) -> None:
     told = next((one for one in family.files if one.path == parsed.path), parsed)
     if not signs.sign_for(family, told):
         return
-    had = before.part.items_by_id if before else {}
+    had = before.part.items_by_id if before else ()
     for index, feature in enumerate(entries(file.document.get("features"))):
         name = feature_id(feature)
         is_new = name and f"{parsed.id}/{name}" not in had
