@@ -164,17 +164,21 @@ def _prefixes(build: Build, place: _Place) -> Iterator[str]:
     def numbers(files: Sequence[str]) -> list[int]:
         return [int(found[0]) for file in files if (found := re.match(r"[0-9]{1,3}(?=[a-z]?_)", file))]
 
-    names = list(build.tree.entries(build.root.tickets))
+    def stem_of(row: ChainRow) -> str:
+        """Where the files have no numbers, the table's own stand in for them."""
+        return row.file if numbers([row.file]) else f"{row.number}_"
+
+    names = [*build.tree.entries(build.root.tickets), *map(stem_of, chain)]
     # Where numbers are padded to three digits, a shorter one would sort far from its neighbours.
     width = 3 if any(re.match(r"0[0-9]{2}[a-z]?_", row.file) for row in chain) else 2
     if place.position == len(chain) and not place.split:
         yield from (f"{number:0{width}}" for number in range(max(numbers(names), default=0) + 1, 1000))
         above = 999
     else:
-        above = max(numbers([row.file for row in chain[: place.position]]), default=0)
-    used = {name.partition("_")[0] for name in names}
+        above = max(numbers([stem_of(row) for row in chain[: place.position]]), default=0)
+    used = {name.partition("_")[0].lstrip("0") for name in names}
     stem = f"{above:0{width}}"
-    yield from (stem + letter for letter in ascii_lowercase if stem + letter not in used)
+    yield from (stem + letter for letter in ascii_lowercase if (stem + letter).lstrip("0") not in used)
     while True:
         yield stem
 

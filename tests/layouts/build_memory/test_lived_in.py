@@ -219,6 +219,20 @@ def test_an_insert_follows_the_numbers_phase_and_table_that_it_joins(begun):
     begun.settle()
 
 
+@pytest.mark.parametrize("at_end", [False, True])
+def test_a_new_row_is_numbered_after_the_table_where_files_have_no_numbers(begun, at_end):
+    items = begun.items()
+    for item in items.values():
+        name = item.path.rpartition("/")[2]
+        bare = name.partition("_")[2]
+        begun.git("mv", item.path, f"docs/tickets/{bare}")
+        begun.write(begun.MANIFEST, begun.read(begun.MANIFEST).replace(name, bare))
+    begun.commit()
+    after, number = (list(items)[-1], str(len(items) + 1)) if at_end else ("T2", "2a")
+    begun.agent.call("plan", title="Ropes", items=[{"name": "Buy rope"}], fields={"after": after})
+    assert re.findall(r"(?m)^\| (\w+) \| `\w+__buy-rope", begun.read(begun.MANIFEST)) == [number]
+
+
 def test_advice_on_old_records_does_not_break_the_history_rules(files):
     run = "docs/build/runs/T1.md"
     files.write(run, re.sub(r".*Harness:.*\n", "", files.read(run)))
