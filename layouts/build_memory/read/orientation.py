@@ -1,12 +1,12 @@
 """What a fresh agent takes from the ledger: the head's rules and stale advice, and what happened last."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from ....storage import escaping
 from ....storage.errors import Unreadable
-from ....storage.markdown import list_entries, visible
+from ....storage.markdown import Document, list_entries, visible
 from .build import Build
 from .grammar import DATE, first_stamp, plain, words
 from .ledger import Ledger
@@ -15,6 +15,9 @@ from .phase_log import LogEntry
 _COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _OUR_PROMPT = re.compile(r"OPERATING MODE\. Begin with bearings orient,.*never by rewriting it\.\s*")
 _STALE = (".agents/scratch", "gitignored", "Do not resume until")
+_PROSE = ("", "text", "txt", "markdown", "md", "prompt")
+_STATE_KEY = re.compile(r"[a-z][A-Za-z]*:\s")
+"""In a ledger that has lost its headings, the state's block stands among the rules."""
 _RULE_CHARS = 390
 """Replies cut a line at 400 characters."""
 # A mark at a finding's opening, after any date and id: `**CI-7 — RESOLVED 2026-01-02.**`
@@ -46,13 +49,33 @@ def standing_rules(ledger: Ledger) -> list[str]:
     sections = [heading for heading in document.headings if heading.level == 2]
     opening = range(sections[0].start if sections else len(document.lines))
     of_rules = (n for h in sections if re.search(r"(?i)\brules?\b", h.title) for n in range(h.start, h.end))
-    lines = [document.lines[n] for n in (*opening, *of_rules) if n not in document.fenced]
+    numbers = [*opening, *of_rules]
+    lines = [document.lines[n] for n in numbers if n not in document.fenced]
     unquoted = "\n".join("" if line.startswith((">", "#")) else line for line in lines)
     bullets = [re.split(r"\n\n(?=\S)", entry)[0] for entry in list_entries(unquoted)[1:]]
-    prompt = " ".join(line.lstrip("> ") for line in lines if line.startswith(">"))
+    prompt = " ".join(_prompt_lines(document, numbers))
     rules = (" ".join(text.replace("**", "").split()) for text in bullets)
     found = [*rules, *_pieces(_OUR_PROMPT.sub("", " ".join(plain(prompt).split())))]
     return [escaping.from_inline(text) for text in found if text]
+
+
+def _prompt_lines(document: Document, numbers: Iterable[int]) -> Iterator[str]:
+    """A prompt is quoted, or fenced for pasting. A block that names a language is code, and none."""
+    fence, is_prompt = "", False
+    for number in numbers:
+        line = document.lines[number]
+        text = line.lstrip("> ")
+        if number not in document.fenced:
+            fence = ""
+            if line.startswith(">"):
+                yield text
+        elif not fence:
+            fence = text[:3]
+            is_prompt = text.strip("`~ \r").lower() in _PROSE
+        elif text.startswith(fence):
+            fence = ""
+        elif is_prompt and not _STATE_KEY.match(text):
+            yield text
 
 
 def _pieces(prompt: str) -> Iterator[str]:

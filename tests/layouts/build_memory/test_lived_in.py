@@ -261,3 +261,13 @@ def test_a_brief_that_may_cut_the_constraints_says_where_they_are(begun):
     rules = "".join(f"- Rule {n}: {'ring true, ' * 30}\n" for n in range(20))
     begun.edit(begun.MANIFEST, "## Cross-cutting invariants\n", f"## Cross-cutting invariants\n{rules}")
     assert f"constraints stand whole in {begun.MANIFEST}." in begun.agent.call("pick_next")
+
+
+@pytest.mark.parametrize("margin", ["> ", ""])
+def test_the_rules_in_a_fenced_prompt_arrive_but_a_script_does_not(begun, margin):
+    lines = ["Paste this:", "", "```", "Resume the build. Rules: (1) never", "ring after dusk.", "```", ""]
+    lines += ["```sh", "make belfry", "```"]
+    head = "".join(f"{margin}{line}".rstrip() + "\n" for line in lines)
+    begun.edit(begun.LEDGER, "## CURRENT STATE", f"{head}\n## CURRENT STATE")
+    for reply in (begun.agent.call("orient"), begun.agent.call("pick_next")):
+        assert "Rules: (1) never ring after dusk." in reply and "make belfry" not in reply
