@@ -94,7 +94,9 @@ def _earlier(view: View, item: str) -> list[Record]:
 
 
 def _cosines(attempts: Sequence[Record], closeness: meaning.Closeness) -> dict[str, float]:
-    return {attempt.id: closeness.first(key_of(attempt)) or 0 for attempt in attempts}
+    by_key = {key_of(attempt): attempt for attempt in attempts}
+    new = closeness.of_newcomers({key: by_key[key] for key in closeness.without_vectors(by_key)})
+    return {attempt.id: new.get(key) or closeness.first(key) or 0 for key, attempt in by_key.items()}
 
 
 def _closest(

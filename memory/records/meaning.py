@@ -8,7 +8,8 @@ No text is embedded under the write lock. A write has it done `meanwhile`, as it
 done before with `embed_ahead` if what it stores depends on the answer.
 """
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
@@ -20,7 +21,7 @@ from ...layouts.common.settings import settings
 from ...storage.markdown import hide_private
 from ...storage.meaning import installed, vector_file
 from ...storage.meaning.embedder import Embedder, Loaded
-from ...storage.meaning.installed import Installed, ModelError
+from ...storage.meaning.installed import ModelError
 from ..project.project import Project
 from ..project.transaction import Transaction
 from ..project.view import View
@@ -37,6 +38,7 @@ T = TypeVar("T")
 _UNRELATED, _REWORDED = 0.054, 0.535
 _SHORT_BACKLOG = 64
 _BACKLOG_SECONDS = 2
+_FEW_NEWCOMERS = 16
 _GRACE_SECONDS = 0.1
 """How long a reply may be held, once its write is done, for what the model has to add."""
 _GENERIC_REQUESTS = (
@@ -54,8 +56,9 @@ _GENERIC_REQUESTS = (
 class Closeness:
     """The cosines of one text with all that is embedded."""
 
-    def __init__(self, model: Installed, loaded: Loaded, text: str) -> None:
-        self._model = model
+    def __init__(self, embedder: Embedder, loaded: Loaded, text: str) -> None:
+        self._embedder = embedder
+        self._model = embedder.installed
         self._loaded = loaded
         self._text = text
 
@@ -89,6 +92,25 @@ class Closeness:
     def without_vectors(self, keys: Iterable[int]) -> list[int]:
         """Those that are not embedded yet, and those that never will be. It does not use the model."""
         return self._loaded.vectors.lacking(keys)
+
+    def of_newcomers(self, records: Mapping[int, Record]) -> dict[int, float]:
+        """`first` for records that have no vector here yet, such as the last call's or another process's.
+
+        They are all queued for embedding. Only if they are few is an answer worked out now.
+        """
+        shared = {key: record for key, record in records.items() if record.origin != PERSONAL}
+        found: dict[int, float] = {}
+        if not shared:
+            return found
+        self._embedder.request({key: partial(_describe, record) for key, record in shared.items()})
+        if len(shared) > _FEW_NEWCOMERS:
+            return found
+        deadline = time.monotonic() + _GRACE_SECONDS / 2
+        for key, record in shared.items():
+            passage = next(iter(passages(record)), "")
+            if passage and self._embedder.can_read(passage) and time.monotonic() < deadline:
+                found[key] = self._scaled(float(self._loaded.model.embed_once(passage) @ self._vector))
+        return found
 
     def to_generic_requests(self) -> float:
         """How much the text is like what one might ask in any project."""
@@ -150,7 +172,7 @@ def closeness(view: View, text: str, among: Corpus | None = None, *, load: bool 
     if among and (found.loaded or (load and view.session.serving)):
         request(view, found, among)
     loaded = found.loaded
-    return Closeness(found.installed, loaded, text) if loaded else None
+    return Closeness(found, loaded, text) if loaded else None
 
 
 def is_loaded(view: View) -> bool:

@@ -52,11 +52,15 @@ def _ask_the_model(view: View, text: str, kind: Kind) -> tuple[Callable[[], _Nea
 
     def nearest(closeness: meaning.Closeness) -> _Nearest:
         found = _current(closeness.within(keys, _WORTH_COMPARING), entities, superseded, _COMPARED)
-        return [(record, closeness.best(key) or 0) for key, record in found.items()]
+        new = [(newcomers[key], cosine) for key, cosine in closeness.of_newcomers(newcomers).items()]
+        return [*((record, closeness.best(key) or 0) for key, record in found.items()), *new]
 
     # Asked first, since a record may get its vector at any time, and must be in one of the two lists.
-    doubtful = dict.fromkeys(chain(closeness.without_vectors(keys), searched.in_pieces(kind)))
-    by_words = _current(doubtful, entities, superseded, _MOST_BY_WORDS + 1)
+    lacking, in_pieces = closeness.without_vectors(keys), dict.fromkeys(searched.in_pieces(kind))
+    by_words = _current(dict.fromkeys(chain(lacking, in_pieces)), entities, superseded, _MOST_BY_WORDS + 1)
+    # A text that this process wrote whole has been embedded for its own comparison, so these cost little.
+    whole = (key for key in lacking if key not in in_pieces)
+    newcomers = _current(whole, entities, superseded, _MOST_BY_WORDS + 1)
     return meaning.meanwhile(closeness, nearest), list(by_words.values())
 
 

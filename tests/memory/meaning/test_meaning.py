@@ -254,3 +254,22 @@ def test_damaged_vectors_are_made_again(with_model, agent, connect, damage):
         path.unlink()
     assert FACTS["photos"] in connect(with_model).call("recall", query=QUESTION)
     assert len(stored(with_model)) == len(FACTS)
+
+
+def test_a_write_finds_rewordings_of_what_another_process_has_just_written(with_model, agent):
+    agent.call("recall", query=QUESTION)
+    with_model.cli("record-tried", "Resize the pictures before sending them", "--result", "Too blurry")
+    assert "Too blurry" in agent.call("record_tried", approach="Shrink images prior to upload", result="No")
+    with_model.cli("remember", "The scheduler runs its jobs in UTC")
+    assert "much like" in agent.call("remember", text="Scheduled tasks are executed in the UTC time zone")
+
+
+def test_a_write_finds_rewordings_of_the_write_before_it(agent, monkeypatch):
+    from bearings.storage.meaning.embedder import Embedder
+
+    agent.call("recall", query=QUESTION)
+    monkeypatch.setattr(Embedder, "request", lambda self, wanted: None)
+    agent.call("record_tried", approach="Resize the pictures before sending them", result="Too blurry")
+    assert "Too blurry" in agent.call("record_tried", approach="Shrink images prior to upload", result="No")
+    remember(agent, "The scheduler runs its jobs in UTC")
+    assert "much like" in agent.call("remember", text="Scheduled tasks are executed in the UTC time zone")
