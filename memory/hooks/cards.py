@@ -56,7 +56,8 @@ def fill(lookup: Lookup, view: View, digests: Mapping[Part, bytes], **notes: obj
     def version_of(part: Part) -> str:
         return f"{cached_code.version()} {digests[part].hex()}" if part in digests else ""
 
-    lookup.fill(_batches(view, version_of), off=settings(view.tree).hooks_off, **notes)
+    batches = _batches(view, version_of)
+    lookup.fill(batches, off=settings(view.tree).hooks_off, grounds=view.grounds_of_copies, **notes)
 
 
 def watched(view: View) -> Watched:
@@ -115,6 +116,8 @@ def _batches(view: View, version_of: Callable[[Part], str]) -> dict[str, Batch]:
     for correction, corrected in records.disputes.items():
         said.setdefault(corrected, []).append(correction)
         said.setdefault(correction, []).append(corrected)
+    for id in view.copies.discarded:
+        said.setdefault(id, []).append("discarded")
     batches: dict[str, Batch] = {}
     for part in records.parts:
         version = version_of(part)

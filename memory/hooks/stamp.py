@@ -4,7 +4,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
@@ -79,6 +79,20 @@ def of_store(location: Location) -> str:
     period = time.time() // _SHARED_STORE_SECONDS if os.environ.get("BEARINGS_STORE") else ""
     # The change time is left out, since SQLite sets the WAL file's owner whenever root opens it.
     return f"{_sum(paths, attrgetter('st_mtime_ns', 'st_size', 'st_ino'))} {period}"
+
+
+def still_hold(signatures: Mapping[str, Sequence[int] | None] | None) -> bool:
+    """Whether files are as they were noted, where None stands for an absent one. False without a note."""
+    if signatures is None:
+        return False
+    for path, noted in signatures.items():
+        try:
+            present = signature(os.stat(path))
+        except OSError:
+            present = ()
+        if present != tuple(noted or ()):
+            return False
+    return True
 
 
 def _sum(paths: Iterable[str], numbers: Callable[[os.stat_result], object] = signature) -> int:

@@ -13,6 +13,7 @@ from ...storage import git
 from ...storage.errors import Refusal
 from ...storage.root import Location
 from ...storage.short_ids import short
+from ...storage.signatures import Signature
 from ...storage.trees.disk import DiskTree
 from ...storage.trees.tree import Tree
 from . import citations, leases, unmerged
@@ -144,6 +145,11 @@ class View:
     @cached_property
     def record_survey(self) -> Survey:
         return self._survey("records", self.absent_records)
+
+    @property
+    def grounds_of_copies(self) -> Mapping[str, Signature | None] | None:
+        """The refs and other worktrees' files that decided `copies`. See `survey.grounds`."""
+        return survey.grounds(self.viewer, "records") if self.copies is not unmerged.NO_COPIES else {}
 
     @cached_property
     def completion_survey(self) -> Survey:

@@ -176,7 +176,7 @@ class CommandSource(Source):
             # The stamp is taken before the memory is read, so that a change in between is noticed next time.
             files = stamp.of_files(watched)
             now = [files.total, stamp.of_store(location)]
-            if now == lookup.note("stamp"):
+            if now == lookup.note("stamp") and stamp.still_hold(lookup.note("grounds")):
                 return
             from ...memory.hooks import cards, summaries
 

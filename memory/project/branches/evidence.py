@@ -6,7 +6,7 @@ does, and a warm call starts no process.
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -68,6 +68,11 @@ class Stamp:
 
     def spoil(self) -> None:
         self._is_spoilt = True
+
+    @property
+    def marks(self) -> Mapping[str, Signature | None] | None:
+        """None if they cannot tell whether something has changed."""
+        return None if self._is_spoilt else self._marks
 
     def still_holds(self, viewer: Viewer) -> bool:
         statuses = viewer.statuses

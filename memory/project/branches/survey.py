@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from ....storage import git
 from ....storage.git import refs, unlocked
+from ....storage.signatures import Signature
 from ..tables import Completion, Place, Standing
 from . import standing
 from .evidence import Evidence, Stamp, Viewer, own_ref, trunk_refs
@@ -58,7 +59,7 @@ class _Last:
 
 def take(viewer: Viewer, kind: str, traces: Sequence[Trace]) -> Survey:
     """It may ask git, so it has no place in a store transaction."""
-    last = viewer.tree.derived(f"survey of {kind}", (), _Last)
+    last = _last(viewer, kind)
     if not traces:
         return last.survey if not last.traces else Survey()
     location = viewer.tree.location
@@ -84,10 +85,25 @@ def take(viewer: Viewer, kind: str, traces: Sequence[Trace]) -> Survey:
     return last.survey
 
 
+def grounds(viewer: Viewer, kind: str) -> dict[str, Signature | None] | None:
+    """The files on which the last survey rests, as it found them. None if one was too new to be sure of."""
+    last = _last(viewer, kind)
+    found: dict[str, Signature | None] = {}
+    for stamp in (last.stamp, *(group.stamp for group in last.groups.values())):
+        if stamp.marks is None:
+            return None
+        found = {**stamp.marks, **found}
+    return found
+
+
 def is_final(trace: Trace, now: float) -> bool:
     """What has been discarded for so long is not looked for again."""
     fate = trace.fate
     return fate is not None and fate.standing is Standing.DISCARDED and now - fate.since > KEPT_SECONDS
+
+
+def _last(viewer: Viewer, kind: str) -> _Last:
+    return viewer.tree.derived(f"survey of {kind}", (), _Last)
 
 
 def _judge(viewer: Viewer, traces: Sequence[Trace], good: Mapping[Place, _Group]) -> dict[Place, _Group]:
