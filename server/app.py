@@ -119,9 +119,8 @@ class App:
             if self._folders is None and not self.session.root:
                 self._folders = client.folders()
             project = Project(self.session, self.locate(named), bool(named), client, progress)
-            result = work(project)
-            self._refiller.after_call(project.location)
-            return result
+            with self._refiller.call(project.location):
+                return work(project)
 
         # A cancelled write still lands whole: its thread runs to the end.
         return await client.run(

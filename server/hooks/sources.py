@@ -156,20 +156,21 @@ class CommandSource(Source):
     def _filled(self, location: Location) -> Generator[Lookup]:
         name = f"hooks-{VERSION}.sqlite"
         # As in `Session.words_file`: the words of personal records stay out of the repository.
-        path = personal.cache_file(location, name) if personal.exists() else location.cache_file(name)
+        is_personal = personal.exists()
+        path = personal.cache_file(location, name) if is_personal else location.cache_file(name)
         if path and not os.access(path.parent, os.W_OK):
             path = None
         try:
             with closing(database.connect(path, SCHEMA, durable=False, seconds=_BUSY_SECONDS)) as connection:
                 lookup = Lookup(connection)
-                self._bring_up_to_date(lookup, location)
+                self._bring_up_to_date(lookup, location, is_personal)
                 yield lookup
         except database.FAILURES as error:
             if path and database.is_damaged(error):
                 database.remove(path)
             raise
 
-    def _bring_up_to_date(self, lookup: Lookup, location: Location) -> None:
+    def _bring_up_to_date(self, lookup: Lookup, location: Location, is_personal: bool) -> None:
         known = lookup.note("watched")
         watched = stamp.Watched(*known) if known else stamp.Watched([], [])
         for _ in range(_TRIES):
@@ -183,6 +184,8 @@ class CommandSource(Source):
             with self.reading(location) as view, suppress(summaries.ChangedMeanwhile):
                 tree = view.tree = summaries.SummaryTree(location, view.tree.cache, files.listings)
                 stamped, watched = watched, cards.watched(view)
+                if personal.exists() and not is_personal:
+                    break  # The first personal record came after this lookup's place was chosen.
                 if watched == stamped:
                     cards.fill(lookup, view, tree.digests, stamp=now, watched=watched)
                     if list(watched) != known:

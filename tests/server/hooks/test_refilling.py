@@ -8,6 +8,8 @@ import sys
 import time
 
 import pytest
+from bearings.server.hooks.refilling import Refiller
+from bearings.server.hooks.sources import CommandSource
 
 from support import BEARINGS, remembered, wait_for_refills
 
@@ -86,3 +88,39 @@ def test_a_forgotten_record_is_left_in_no_lookup(repo, agent):
     held = [file for file in (repo.path / ".git/bearings/cache").rglob("*") if file.is_file()]
     assert not any(b"zanzibar" in file.read_bytes() for file in held)
     assert "zanzibar" not in after_reading(repo)[0]
+
+
+def test_the_first_personal_record_enters_no_lookup_that_was_open_by_then(repo, agent, monkeypatch):
+    after_reading(repo)
+    reading = CommandSource.reading
+
+    def after_a_personal_write(source, location):
+        repo.cli("remember", "I like quokka headings", "--personal", "--files", "notes.txt")
+        return reading(source, location)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CommandSource, "reading", after_a_personal_write)
+        remembered(agent, text="Lines end in LF", files=["notes.txt"])
+        wait_for_refills()
+    held = [file for file in (repo.path / ".git/bearings").rglob("*") if file.is_file()]
+    assert not any(b"quokka" in file.read_bytes() for file in held)
+    assert "quokka" in after_reading(repo)[0]
+
+
+def test_no_filling_begins_during_a_call_or_with_a_shared_store(repo, agent, monkeypatch):
+    after_reading(repo)
+    filled, location = [], agent.session.locate()
+    monkeypatch.setattr(CommandSource, "refill", lambda source, location: filled.append(location))
+    refiller = Refiller(agent.session)
+    with refiller.call(location):
+        with refiller.call(location):
+            pass
+        wait_for_refills()
+        assert filled == []
+    wait_for_refills()
+    assert filled == [location]
+    monkeypatch.setenv("BEARINGS_STORE", "postgresql://")
+    with refiller.call(location):
+        pass
+    wait_for_refills()
+    assert filled == [location]
