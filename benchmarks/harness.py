@@ -83,6 +83,10 @@ class Prose:
         self.vocabulary = ["".join(self._chance.choices(syllables, k=3)) for _ in range(4000)]
         """The commonest first."""
 
+    def reseed(self) -> None:
+        """Go on with the same vocabulary, and texts that no earlier run has had."""
+        self._chance.seed()
+
     def __call__(self, size: int) -> str:
         return self.words(size // 7)
 

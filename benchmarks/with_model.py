@@ -72,6 +72,7 @@ def compare(scratch: Path, size: int, runs: int, beside: Path | None) -> None:
             who.search(server, who.tasks[0].title)
     os.sync()
     tasks, prose = projects["words"].tasks, Prose()
+    prose.reseed()  # A kept project has the last run's texts, and a repeat is not stored.
     spread = tasks[:: max(1, size // (runs + 2))]
 
     def start(who: Bearings, _: int) -> None:
