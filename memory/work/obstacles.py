@@ -123,19 +123,12 @@ def _to_reopen(id: str) -> str:
 
 def _causes(queue: Queue) -> Iterator[tuple[str, Sequence[str]]]:
     view = queue.view
-    own: list[str] = []
-    held: list[str] = []
-    for id, claim in queue.live_claims.items():
-        # Agents may share a session, so this says who took the claim, and not that the caller holds it.
-        if claim.handle in view.session.granted:
-            own.append(f"{id} is held by {claim.handle}. If that is you, pass it as `agent` to go on.")
-        else:
-            held.append(f"{id} is held by {claim.describe(view.store.now)}.")
-    yield f"{len(own)} claimed in this session, to finish or unlock", own
+    held = [f"{id} is held by {claim.describe(view.store.now)}." for id, claim in queue.live_claims.items()]
     held += [
         f"{item.id} is held by another tool: {queue.outside_claim(item)}." for item in queue.outside_claims()
     ]
-    yield f"{len(held)} held by others, so ask again when they finish", held
+    # Agents share sessions and outlive them, so only the caller knows which handle is its own.
+    yield f"{len(held)} held by others or by you, so finish your own or ask again later", held
     for status in (Status.PASSING, Status.BLOCKED, Status.DEFERRED, Status.DROPPED):
         summary = "waiting for a merge" if status is Status.PASSING else f"{status} elsewhere"
         ids = [id for id, done in queue.finished_elsewhere.items() if done.status == status]

@@ -145,14 +145,13 @@ def test_another_tools_in_progress_is_respected_for_one_lease(repo, connect):
     assert agent.pick()[0] == "001-shop/F001"
 
 
-def test_a_sessions_own_claim_is_not_called_another_agents(repo, connect):
+def test_a_caller_is_not_told_to_wait_for_its_own_claim(repo, connect):
     agent = connect(repo)
     plan(agent, "only")
     _, handle = agent.pick()
     for tool in ("pick_next", "orient"):
         reply = agent.call(tool)
-        assert "1 claimed in this session" in reply and handle in reply and "others" not in reply
-    assert "1 held by others" in connect(repo).call("pick_next")
+        assert "1 held by others or by you, so finish your own" in reply and handle in reply
 
 
 def test_nothing_ready_says_why(repo, connect):
