@@ -87,6 +87,15 @@ class Draft(Tree):
             if data != self._read[path]
         ]
 
+    def touched(self) -> set[str]:
+        """The paths that it has written or made, and every folder above them. The root is the empty path."""
+        found = {""}
+        for path in (*self._written, *self.new_folders):
+            while path not in found:
+                found.add(path)
+                path = path.rpartition("/")[0]
+        return found
+
     def raw(self, path: str) -> bytes | None:
         if path in self._written:
             return self._written[path]

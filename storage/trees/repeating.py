@@ -9,6 +9,7 @@ A reading that looks at `tree.location` may have gone round the tree, to git or 
 always made again.
 """
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import is_
@@ -16,6 +17,7 @@ from typing import Any, TypeVar
 
 from ..errors import Unreadable
 from ..root import Location
+from .draft import Draft
 from .tree import Parser, Tree, join
 
 T = TypeVar("T")
@@ -29,17 +31,28 @@ class _Last:
     answers: Mapping[Question, object] = field(default_factory=dict[Question, object])
     """Empty if the reading cannot be reused."""
     value: Any = None
+    true_of: Callable[[], Tree | None] = lambda: None
+    """The tree that last gave these answers, while it lives."""
 
 
 def repeated(tree: Tree, name: str, read: Callable[[Tree], T]) -> T:
     """`read(tree)`, for a function that depends on nothing but the tree."""
     last = tree.derived(f"reading of {name}", (), _Last)
     noting = _Noting(tree)
-    if last.answers and noting.agrees_with(last.answers):
+    if last.answers and isinstance(tree, Draft) and tree.base is last.true_of():
+        # A draft answers as its base does about all that it has not written.
+        touched = tree.touched()
+        doubtful = {
+            asked: answer for asked, answer in last.answers.items() if asked[0].rstrip("/") in touched
+        }
+        if noting.agrees_with(doubtful):
+            return last.value
+    elif last.answers and noting.agrees_with(last.answers):
+        last.true_of = weakref.ref(tree)
         return last.value
     last.answers = {}
     last.value = read(noting)
-    last.answers = noting.deciding_answers()
+    last.answers, last.true_of = noting.deciding_answers(), weakref.ref(tree)
     return last.value
 
 

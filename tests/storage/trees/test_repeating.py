@@ -1,4 +1,5 @@
 import os
+from itertools import product
 
 import pytest
 from bearings.storage import limits
@@ -56,6 +57,27 @@ def test_a_draft_and_its_base_each_get_their_own_reading(repo, tree, question):
     draft.write("docs/deep/a.md", "one")
     assert repeated(draft, "test", question) == question(draft) != before
     assert repeated(tree(), "test", question) == before
+
+
+EDITS = {
+    "write": lambda draft: draft.write("docs/deep/a.md", "two words"),
+    "delete": lambda draft: draft.delete("docs/deep/a.md"),
+    "folder": lambda draft: draft.make_folder("docs/deep"),
+    "beside": lambda draft: draft.write("docs/deep/b.md", "other"),
+    "elsewhere": lambda draft: draft.write("notes/a.md", "other"),
+}
+
+
+@pytest.mark.parametrize("present", ["README.md", "docs/other.txt", "docs/deep/a.md"])
+def test_a_draft_of_the_tree_that_was_just_read_shows_each_of_its_edits(repo, tree, present):
+    repo.write(present, "one")
+    for question, first, second in product(QUESTIONS.values(), EDITS.values(), EDITS.values()):
+        base, name = tree(), f"test {id(question)}"
+        assert repeated(base, name, question) == question(base)
+        draft = Draft(base)
+        for edit in (first, second):
+            edit(draft)
+            assert repeated(draft, name, question) == question(draft)
 
 
 def test_a_reading_that_may_have_gone_round_the_tree_is_made_again(repo, tree):
