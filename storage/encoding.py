@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import lru_cache
 
 from .errors import Unreadable
 
@@ -12,6 +13,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_LONG = 100_000
 _RETURNS = re.compile(r"(?<!\r)\r++\n")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -53,6 +55,16 @@ def pasting_fault(text: str, line: int) -> str:
 
 
 def _characters(path: str, data: bytes) -> tuple[bytes, str, str]:
+    return _decoded_lately(path, data) if len(data) > _LONG else _decoded(path, data)
+
+
+@lru_cache(maxsize=4)
+def _decoded_lately(path: str, data: bytes) -> tuple[bytes, str, str]:
+    """A write reads, checks, encodes and reads back the same long file."""
+    return _decoded(path, data)
+
+
+def _decoded(path: str, data: bytes) -> tuple[bytes, str, str]:
     bom, codec = next((known for known in _BOMS if data.startswith(known[0])), (b"", "utf-8"))
     body = data[len(bom) :]
     try:

@@ -39,12 +39,16 @@ class Document:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.lines = text.removesuffix("\n").split("\n") if text else []
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.removesuffix("\n").split("\n") if self.text else []
 
     @cached_property
     def fenced(self) -> frozenset[int]:
         """The lines of fenced code blocks, with their fences."""
-        if "```" not in self.text and "~~~" not in self.text:
+        # One character is much the quicker search.
+        if "```" not in self.text and not ("~" in self.text and "~~~" in self.text):
             return frozenset()
         tokens = _parser().parse(self.text.replace("\r", " "))
         return frozenset(n for t in tokens if t.type == "fence" and t.map for n in range(*t.map))
@@ -59,9 +63,9 @@ class Document:
     @cached_property
     def headings(self) -> tuple[Heading, ...]:
         found: list[tuple[int, str, int]] = []
-        for index in range(self.front_matter_end, len(self.lines)):
-            line = self.lines[index]
-            if "#" in line[:4] and (match := HEADING.match(line)) and index not in self.fenced:
+        start = self.front_matter_end
+        for index in [n for n, line in enumerate(self.lines) if line and line[0] in "# " and n >= start]:
+            if (match := HEADING.match(self.lines[index])) and index not in self.fenced:
                 title = (match[2] or "").strip()
                 bare = title.rstrip("#")
                 found.append((len(match[1]), bare.rstrip() if bare.endswith(" ") else title, index))

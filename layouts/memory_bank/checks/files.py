@@ -74,9 +74,12 @@ def progress_chain(bank: Subject) -> Iterator[Fault]:
     path = bank.places.core["progress"]
     if not tail or (links := bank.read(path, progress.links)) is None:
         return
-    matches = [
-        {n for n, (title, hashes) in enumerate(links) if title == h and sha in hashes} for h, sha in tail
-    ]
+    places: dict[tuple[str, str], set[int]] = {}
+    wanted = {sha for _, sha in tail}
+    for n, (title, hashes) in enumerate(links):
+        for sha in hashes & wanted:
+            places.setdefault((title, sha), set()).add(n)
+    matches = [places.get((str(heading), sha), set[int]()) for heading, sha in tail]
     runs = [start for start in matches[0] if all(start + n in found for n, found in enumerate(matches))]
     if lost := [heading for (heading, _), found in zip(tail, matches, strict=True) if not found]:
         yield Fault(path, 1, f"The entry {lost[0]!r} has changed or gone since its hash was kept.")

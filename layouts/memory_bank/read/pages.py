@@ -23,8 +23,9 @@ LABELS = {
 """The status page's fields: the label to write, and others to read."""
 
 _MARKER = re.compile(r"\s*<!--\s*(/?)(mb-active-plans?|mb-recent-done|mb-roadmap-auto)\s*-->")
-_PLAN = re.compile(r"(?<![\w-])plans/[^\s()\[\]`*]{1,250}\.md")
-_WORK = re.compile(rf"{_PLAN.pattern}|(?<![\w-])specs/[\w.-]*\w")
+# Each looks behind only after its first word, since a pattern that opens with letters is found much sooner.
+_PLAN = re.compile(r"plans/(?<![\w-]plans/)[^\s()\[\]`*]{1,250}\.md")
+_WORK = re.compile(rf"{_PLAN.pattern}|specs/(?<![\w-]specs/)[\w.-]*\w")
 _NOTHING = re.compile(r"(?i)[\W_]*+(?:none|n/a|tbd|нет|not set)?[\W_]*+")
 _PAST_OR_FIXED = re.compile(
     r"(?i)✅|done|complet|archiv|declin|defer|see also|active plan|архив|отклон|отлож|заверш"
@@ -70,7 +71,7 @@ def parse_status(path: str, text: str) -> Page:
     dated = [(day, h.title) for h in document.headings if h.level == 2 and (day := day_in(h.title))]
     news = [prose.gist(title, 110) for _, title in sorted(dated, key=lambda one: one[0], reverse=True)[:4]]
     summary = Record(STATUS_ID, Kind.DOCUMENT, "Status", "\n".join(present) or "Nothing is stated.", path)
-    return _page(path, text, [Outline("Status", (*present, *news))], summary)
+    return _page(path, text, document, [Outline("Status", (*present, *news))], summary)
 
 
 def parse_roadmap(path: str, text: str) -> Page:
@@ -87,7 +88,7 @@ def parse_roadmap(path: str, text: str) -> Page:
     first = [line for line in lines if _PUTS_FIRST.search(line.partition(": ")[0])][:1]
     others = [line for line in lines if line not in first]
     following = Outline("Next", tuple(f"The roadmap: {line}" for line in first))
-    return _page(path, text, [following, Outline("Roadmap", tuple(others[:3]))])
+    return _page(path, text, document, [following, Outline("Roadmap", tuple(others[:3]))])
 
 
 def blocks_of(document: Document) -> tuple[dict[str, Block], dict[str, tuple[int, str]]]:
@@ -129,13 +130,13 @@ def _rows(document: Document, start: int, end: int) -> Iterator[Row]:
             yield Row(index, plan)
 
 
-def _page(path: str, text: str, outlines: list[Outline], *records: Record) -> Page:
+def _page(path: str, text: str, shown: Document, outlines: list[Outline], *records: Record) -> Page:
     part = Part(
         path,
         records=(*records, *sections(path, text)),
         outlines=tuple(outline for outline in outlines if outline.lines),
     )
-    document = Document(text)
+    document = shown if shown.text == text else Document(text)
     blocks, broken = blocks_of(document)
     inside = {name: range(block.start + 1, block.end) for name, block in blocks.items()}
     lists = plan_lists.read(document, inside.get(ACTIVE), inside.get(RECENT), inside.get(AUTO))

@@ -158,7 +158,8 @@ def _is_generated(line: str, known: Sequence[PlanFile]) -> bool:
 
 def relink(write: Write, places: Places, source: str, target: str) -> None:
     """Point the core files at a file's new place. The progress log is history, and keeps the old one."""
-    old = re.compile(rf"(?<![\w-]){re.escape(places.relative(source))}(?!\w)")
+    name = re.escape(places.relative(source))
+    old = re.compile(rf"{name}(?<![\w-]{name})(?!\w)")
     for path in (path for role, path in places.core.items() if role != "progress"):
         with unless_broken(write):
             text = write.files.text(path) or ""
