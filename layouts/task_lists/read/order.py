@@ -19,6 +19,8 @@ _ID = rf"{TASK_ID}|{NUMBER}"
 _IDS = re.compile(rf"(?<![\w.])({_ID})(?![A-Za-z\d])(?:\s?(?:[-–]|\.\.|to|through)\s?({_ID})\b)?")
 _ORDER = re.compile(rf"\b(?:{NEEDS}|after)\b{ID_LIST}", re.I)
 _STORY = re.compile(r"US-?\d")
+_MOST_NAMED = 200
+"""If each task named all above it, the cost of a list would grow with the square of its length."""
 
 
 def link(listing: TaskList, dialect: Dialect, lines: Sequence[str], prose: Sequence[str]) -> None:
@@ -129,6 +131,8 @@ def _by_waves(listing: TaskList, waves: Sequence[Sequence[str]]) -> None:
         place = next((places[one.id] for one in (task, *listing.above(task)) if one.id in places), None)
         if place is None:
             task.depends_on = list(required_above)
+            if len(required_above) > _MOST_NAMED and not task.is_optional:
+                required_above.clear()  # Later tasks wait for these by waiting for it.
         else:
             members[place].append(task)
         if not task.is_optional:

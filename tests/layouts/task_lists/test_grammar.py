@@ -120,6 +120,16 @@ def test_kiro_goes_by_waves_and_nothing_waits_for_the_optional():
     assert "waves" in read_tasks(tasks + waves.replace("]}]", ""), KIRO).remarks[0].message
 
 
+def test_tasks_in_no_wave_wait_for_all_above_without_naming_thousands():
+    tasks = "".join(f"- [ ] {number}. a\n" for number in range(1, 1001))
+    found = order(tasks + '```json\n{"waves": [{"tasks": ["1", "2"]}]}\n```\n', KIRO)
+    assert found["5"] == "1 2 3 4" and max(len(ids.split()) for ids in found.values()) < 300
+    reached = ["1000"]
+    for id in reached:
+        reached += set(found[id].split()).difference(reached)
+    assert len(reached) == 1000
+
+
 def test_a_parent_with_only_optional_children_is_work_itself():
     assert list(order("- [ ] 1. Build it\n  - [ ]* 1.1 Test it\n", KIRO)) == ["1", "1.1"]
 
