@@ -1,9 +1,12 @@
 """Signs that a classic plan's work is over, though some of its features still say `untested`.
 
 Spec-Flow's orchestrator often works from tasks.md and never goes back to the features. It does record the end
-of each phase in the `state.yaml` beside the plan, and it may write `status: completed` at the top of a file.
-A feature that such a sign contradicts is disputed: it is neither offered nor counted as passing, until
-somebody settles the plan. One that was set to `untested` on purpose is not disputed.
+of each phase in the `state.yaml` beside the plan. A feature that this contradicts is disputed: it is
+neither offered nor counted as passing, until somebody settles the plan. One that was set to `untested` on
+purpose is not disputed.
+
+`status: completed` at the top of a file is no such sign. Bearings writes it when the last feature passes, so
+an untested one beside it was added since.
 """
 
 from collections.abc import Iterable
@@ -48,12 +51,12 @@ def with_state(tree: Tree, family: Family) -> Family:
 
 
 def sign_for(family: Family, feature_file: FeatureFile) -> Sign | None:
-    """What calls a plan done. Its own status counts first, then its epic's, then the workflow's state."""
+    """What calls a plan done, unless its own status or else its epic's says that it is in progress."""
     if feature_file.merge_safe:
         return None
     for file in filter(None, (feature_file, family.head)):
         if file.status in DONE_WORDS:
-            return Sign(file.path, file.id)
+            break
         if file.status == Status.IN_PROGRESS:
             return None
     if feature_file.implemented_in:
@@ -69,7 +72,8 @@ def disputable(feature_file: FeatureFile, items: Iterable[Item]) -> list[Item]:
 def is_left_behind(family: Family, sprint: FeatureFile) -> bool:
     """Whether a sprint was ended with only deferred work left, which later sprints then do not wait for."""
     left = {item.status for item in sprint.part.items if not item.status.is_closed}
-    return left == {Status.DEFERRED} and (sprint.is_ended or sign_for(family, sprint) is not None)
+    is_ended = sprint.is_ended or sprint.status in DONE_WORDS or sign_for(family, sprint) is not None
+    return left == {Status.DEFERRED} and is_ended
 
 
 def _is_implemented(path: str, source: str) -> bool:

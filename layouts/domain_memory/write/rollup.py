@@ -1,7 +1,7 @@
 """Keeping the summaries in classic files true. Those of merge-safe files are worked out on reading.
 
-A `status: completed` that disputes a feature, or that was written with only deferred work left, is somebody's
-word and stays.
+A `status: completed` stays while the work that is left is disputed or deferred, since `in_progress` would
+settle the plan unasked.
 """
 
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from ..locate import family_of, file_at
 from ..read.feature_file import FeatureFile
 from ..read.features import is_reopened, status_keys, status_of
 from ..read.linking import COMPLETED, disputed, entry_for, is_complete, items_within, status_in
-from ..read.signs import DONE_WORDS
+from ..read.signs import DONE_WORDS, with_state
 from ..read.values import entries, is_true, mapping, word
 from .editing import OpenFile, editing
 
@@ -30,9 +30,13 @@ def mark_completion(file: OpenFile, *, merging: bool = False) -> None:
             _set_completion(file, True)
             return
         # One side of a merge may have added work to a plan that the other side completed.
-        is_disputed = not merging and any(
-            status is Status.UNTESTED and not is_reopened(mapping(one))
-            for one, status in zip(features, statuses, strict=True)
+        is_disputed = (
+            not merging
+            and any(
+                status is Status.UNTESTED and not is_reopened(mapping(one))
+                for one, status in zip(features, statuses, strict=True)
+            )
+            and with_state(file.write.files, family_of(file.write.files, file.parsed)).files[0].implemented_in
         )
         if not is_disputed and not _only_deferred(statuses):
             _set_completion(file, False)
@@ -62,7 +66,8 @@ def update_epic(write: Write, feature_file: FeatureFile, item_id: str = "", *, m
         if status_in(family, epic) == COMPLETED:
             _set_completion(file, True)
         elif epic.status in DONE_WORDS:
-            is_disputed = not merging and any(disputed(family, one) for one in family.files)
+            told = with_state(write.files, family)
+            is_disputed = not merging and any(disputed(told, one) for one in told.files)
             if not is_disputed and not _only_deferred(one.status for one in items_within(family, epic)):
                 _set_completion(file, False)
 

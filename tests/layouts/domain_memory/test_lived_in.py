@@ -201,6 +201,19 @@ def test_a_new_sprint_reopens_an_epic_whose_items_all_passed(repo, client, files
     assert files.yaml(EPIC)["status"] == "in_progress"
 
 
+def test_a_feature_that_is_added_by_hand_to_a_finished_sprint_is_offered(repo, client, files):
+    two_sprints(repo)
+    for item in ("S1/A", "S2/B"):
+        client.call("update", id=item, status="passing")
+    sprint = f"{EPIC}/sprints/S2"
+    assert files.yaml(sprint)["status"] == files.yaml(EPIC)["status"] == "completed"
+    path, added = f"{sprint}/domain-memory.yaml", "features:\n  - {name: More, id: C, status: untested}\n"
+    repo.write(path, repo.read(path).replace("features:\n", added))
+    assert offered(client) == ["S2/C"] and "DM-SIGNS" not in findings(client)
+    client.call("update", id="S2/C", status="failing")
+    assert files.yaml(sprint)["status"] == files.yaml(EPIC)["status"] == "in_progress"
+
+
 def test_tasks_that_are_imported_after_the_end_are_offered(repo, client):
     repo.write(f"{EPIC}/state.yaml", IMPLEMENTED)
     repo.write(f"{EPIC}/tasks.md", "- [ ] T001 Sweep the yard\n")
@@ -209,11 +222,12 @@ def test_tasks_that_are_imported_after_the_end_are_offered(repo, client):
 
 
 @pytest.mark.parametrize("folder", [EPIC, f"{EPIC}/sprints/S1"])
-def test_a_write_does_not_take_back_a_completed_that_disputes_other_features(repo, client, files, folder):
+def test_a_write_does_not_take_back_a_completed_while_features_are_disputed(repo, client, files, folder):
     plan(repo, EPIC, top="sprints: [S1]")
     plan(repo, f"{EPIC}/sprints/S1", "id: A, status: untested", "id: B, status: untested")
     path = f"{folder}/domain-memory.yaml"
     repo.write(path, f"status: completed\n{repo.read(path)}")
+    repo.write(f"{EPIC}/state.yaml", IMPLEMENTED)
     client.call("lock", item="S1/A")
     client.call("finish", item="S1/A", summary="It was there")
     assert files.yaml(folder)["status"] == "completed"
