@@ -150,11 +150,29 @@ def test_two_branches_close_tickets(repo, connect, how):
     assert_merges(repo, side, how)
     assert "warning" not in assert_checks(repo).replace("0 warning", "")
     assert re.search(r"(?m)^nextTicket: +T4$", repo.read(LEDGER))
-    assert re.findall(r"(?m)^\| (\d+) \|", repo.read(INDEX)) == ["1", "2", "3"]
+    # Each row has its ticket's number in the chain, whichever side's row comes first.
+    numbered = sorted(re.findall(r"(?m)^\| (\d+) \| (T\d)", repo.read(INDEX)))
+    assert numbered == [("1", "T1"), ("2", "T2"), ("3", "T3")]
     assert sorted(re.findall(r"— (T\d) done", repo.read(LEDGER))) == ["T1", "T2", "T3"]
     assert sorted(re.findall(r"(?m)^\| (D-\S+)", repo.read(DEFERRALS))) == ["D-T2-1", "D-T3-1"]
     if how != "rebase":
         assert_checks(repo, "--range", "HEAD^..HEAD")
+
+
+def test_index_rows_that_took_one_number_are_numbered_again(repo, connect):
+    agent = connect(repo)
+    repo.write("docs/spec.md", "# Shop\n")
+    agent.call("plan", title="Shop", layout="build", items=items("A", "B", "C", "D"), fields={"tail": "none"})
+    close(agent, "T1", pr="1", ci="pass")
+    repo.write(INDEX, repo.read(INDEX).replace("| 1 | T1", "| 7 | T1"))  # It does not follow the chain.
+    install(repo)
+    repo.commit()
+    side = repo.worktree("side")
+    for tree, ticket in ((repo, "T2"), (side, "T3")):
+        close(connect(tree), ticket, pr=ticket[1], ci="pass")
+        assert f"| 8 | {ticket}" in tree.read(INDEX)
+    assert_merges(repo, side, "merge")
+    assert re.findall(r"(?m)^\| (\d+) \|", repo.read(INDEX)) == ["7", "8", "9"]
 
 
 def hash_progress(repo):
