@@ -3,9 +3,12 @@
 import os
 import sys
 
+from . import dataclass_cache
+
 
 def main() -> None:
     _leave_ascii_locale()
+    dataclass_cache.install()
     words = sys.argv[1:]
     if len(words) == 3 and words[0] == "hook-event" and not any(word.startswith("-") for word in words):
         from .hooks import command

@@ -9,7 +9,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from ..memory.project.session import Session
-from . import collector
+from . import collector, dataclass_cache
 from .app import App
 from .early.streams import Streams
 from .lines import Lines
@@ -18,6 +18,7 @@ from .lines import Lines
 def serve(session: Session, streams: Streams) -> None:
     """Serve until either stream closes or a signal arrives."""
     app = App(session)
+    dataclass_cache.save()
     collector.for_a_long_run()
 
     async def run() -> None:

@@ -61,6 +61,10 @@ def _serve_stdio(root: str) -> None:
     recorded = answers.load()
     streams = Streams(recorded)
 
+    from .. import sdk
+
+    sdk.load()
+
     from ...memory.project.session import Session
     from .. import stdio
 

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, cast
 
 from ...memory.hooks.state import HookState
 from ...storage.errors import Refusal
+from .. import dataclass_cache
 from . import events
 from .events import Event, Happening
 from .moments import Hook
@@ -38,6 +39,7 @@ def run(client: str, event_name: str = "", root: str = "") -> NoReturn:
             output = events.reply(events.sender(client, fields), name, text) + "\n"
         sys.stdout.buffer.write(output.encode(errors="replace"))
         sys.stdout.flush()
+        dataclass_cache.save()
     finally:
         os._exit(0)  # A thread may be stuck, and the client may have stopped listening.
 
