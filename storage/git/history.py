@@ -4,7 +4,8 @@ A branch's history includes the tips that it was reset from, as far as its reflo
 """
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -28,28 +29,34 @@ class Touch(NamedTuple):
 
 class BranchHistory(NamedTuple):
     tip: str
-    touches: Mapping[str, Sequence[Sequence[Any]]]
-    """By path from the project's root, newest first. Each is the values of a `Touch`."""
     cut_at: int = 0
     """In a shallow clone, the date before which it knows nothing."""
+    commits: Sequence[Sequence[Any]] = ()
+    """The values of each `Touch`, newest first."""
+    paths: Sequence[str] = ()
+    """From the project's root, sorted, once for each commit that touched them."""
+    positions: Sequence[int] = ()
+    """For each of `paths`, its commit's index. Flat lists read back quickly, and there can be thousands."""
 
     def of(self, path: str) -> list[Touch]:
-        return [Touch(*values) for values in self.touches.get(path, ())]
+        """Newest first."""
+        found = self.positions[bisect_left(self.paths, path) : bisect_right(self.paths, path)]
+        return [Touch(*self.commits[position]) for position in found]
 
 
 def of_branch(location: Location, ref: str, since: float, paths: Collection[str]) -> BranchHistory:
     """What a ref's commits did to some files and folders since a moment. Its tip is empty if it is gone."""
     tip = run(location.top, "rev-parse", "--verify", "--quiet", ref, accept=(0, 1)).decode().strip()
     if not tip:
-        return BranchHistory("", {})
+        return BranchHistory("")
     tips = [tip]
     if ref != "HEAD":  # Its reflog would bring in every branch that was ever checked out here.
         moves = ask(location.top, "rev-list", "-g", f"-n{_EARLIER_TIPS}", "--timestamp", ref, "--") or ""
         tips += moves.split()[1::2]
         if moves:  # Commit dates need not agree with the caller's clock.
             since = min(since, int(moves.split()[0]))
-    touches = _touches(location, ["--ignore-missing", *dict.fromkeys(tips)], since, paths)
-    return BranchHistory(tip, touches, _cut_at(location, tip))
+    found = _log(location, ["--ignore-missing", *dict.fromkeys(tips)], since, paths)
+    return found._replace(tip=tip, cut_at=_cut_at(location, tip))
 
 
 def remembered(
@@ -59,7 +66,7 @@ def remembered(
     assert location.git_dir and location.common_dir
     # Rows come and go, and the answer should outlast that.
     since -= since % _DAY
-    key = ("head-history", location.git_dir) if checked_out else ("history", location.common_dir / ref)
+    key = ("head-log", location.git_dir) if checked_out else ("log", location.common_dir / ref)
     subject = [ref, location.prefix]
 
     def suffices(kept: list[Any]) -> bool:
@@ -77,7 +84,7 @@ def remembered(
 def of_all_branches(location: Location, since: float, paths: Collection[str]) -> BranchHistory:
     """The same for every local and remote branch at once, with no tip."""
     # Unlike --branches, a glob makes git name each ref in full.
-    return BranchHistory("", _touches(location, ["--glob=refs/heads", "--glob=refs/remotes"], since, paths))
+    return _log(location, ["--glob=refs/heads", "--glob=refs/remotes"], since, paths)
 
 
 def last_tip(location: Location, branch: str) -> str:
@@ -95,23 +102,23 @@ def checked_out_in(location: Location, branch: str) -> str:
     return (found or "").partition("\n")[0]
 
 
-def _touches(
-    location: Location, tips: Sequence[str], since: float, paths: Collection[str]
-) -> dict[str, list[Touch]]:
+def _log(location: Location, tips: Sequence[str], since: float, paths: Collection[str]) -> BranchHistory:
     # Without --full-history git skips a merged branch on which a file came and went.
     walk = ("--full-history", "--source", f"--max-age={max(int(since) - _DAY, 1)}")
     shown = ("--format=%x01%H %ct %S", "--name-only", "-z", "--relative", "--no-renames", "--root")
     plain = ("--no-show-signature", "--no-follow", "--no-color")
     literal = [f":(literal){path}" for path in sorted(paths)]
     output = os.fsdecode(run(location.root, "log", *walk, *shown, *plain, *tips, "--", *literal))
-    found: dict[str, list[Touch]] = {}
+    commits: list[Touch] = []
+    touched: list[tuple[str, int]] = []
     for entry in output.split("\x01")[1:]:
         header, *names = entry.split("\0")
         commit, date, ref = header.split(" ", 2)
-        touch = Touch(commit, int(date), ref)
         for name in filter(None, (name.lstrip("\n") for name in names)):
-            found.setdefault(name, []).append(touch)
-    return found
+            touched.append((name, len(commits)))
+        commits.append(Touch(commit, int(date), ref))
+    touched.sort()
+    return BranchHistory("", 0, commits, [name for name, _ in touched], [position for _, position in touched])
 
 
 def _cut_at(location: Location, tip: str) -> int:

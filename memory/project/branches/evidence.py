@@ -120,7 +120,7 @@ class Evidence:
     def own_history(self) -> BranchHistory:
         """That of the viewer's branch."""
         if self.location.git_dir is None:
-            return BranchHistory("", {})
+            return BranchHistory("")
         ref = own_ref(self.viewer.place)
         return self._remembered(ref, checked_out=ref not in trunk_refs(self.location))
 
@@ -128,7 +128,7 @@ class Evidence:
     def any_history(self) -> BranchHistory:
         """That of all branches. Only this costs more with their number."""
         if self.location.git_dir is None:
-            return BranchHistory("", {})
+            return BranchHistory("")
         return history.of_all_branches(self.location, self._since, self._folders)
 
     def history(self, ref: str) -> BranchHistory:
