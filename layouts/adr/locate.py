@@ -1,16 +1,20 @@
-"""The folders that hold a project's ADRs, found by what is in them."""
+"""The folders that hold a project's ADRs, found by what is in them. Only a folder needs the readers."""
+
+from __future__ import annotations
 
 import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...storage.errors import Unreadable
 from ...storage.trees.tree import Tree, folder_named, join
 from ..api.model import Finding, Part, Record
-from .read import index
-from .read.decision import DATED, NAME, Decision, is_template, parse
+
+if TYPE_CHECKING:
+    from .read.decision import Decision
 
 DEFAULT = "docs/adr"
 
@@ -91,11 +95,15 @@ def present(tree: Tree, build_folder: BuildFolder) -> list[Folder]:
 
 
 def _holds_decisions(tree: Tree, folder: Folder) -> bool:
+    from .read import index
+
     recognised = any(decision.recognised for decision in folder.decisions)
     return recognised or bool(folder.broken) or index.is_generated(tree, folder.path)
 
 
 def _read(tree: Tree, path: str, prefix: str, *, in_build: bool) -> Folder:
+    from .read.decision import DATED, NAME, is_template, parse
+
     decisions: list[Decision] = []
     broken: list[Unreadable] = []
     for name, is_dir in tree.entries(path).items():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ...storage.markdown import Document, hide_private
 from ..api.model import Outline, Part
 from ..common.sections import sections
+from .locate import plain_name
 
 _PRESENT = ("activecontext.md", "context.md")
 PURPOSE = ("projectbrief.md", "brief.md")
@@ -28,11 +29,6 @@ _STAMP = re.compile(r"\[?\d{4}-\d\d-\d\d")
 _STAMPED = re.compile(r"(?:^\[?|\((?=[\d: -]{10,19}\)$))(\d{4}-\d\d-\d\d(?: \d\d:[\d:]+)?)")
 _OUTER_FENCE = re.compile(r"\A\s*```(?:markdown|md)[ \t]*\r?$(.*?)(?:^```\s*)?\Z", re.S | re.M)
 _SHOWN, _WIDTH = 3, 260
-
-
-def plain_name(path: str) -> str:
-    """A file's name, whichever of `activeContext`, `active-context` or `ACTIVE_CONTEXT` it is written as."""
-    return re.sub("[-_ ]", "", path.rpartition("/")[2].lower())
 
 
 def rank(path: str) -> int:

@@ -10,7 +10,6 @@ from ..api.model import Item, Kind, Part, Plan, Record, Status
 from ..api.protocols import Fit, HasChecks, HasItems, HasPlans, HasRecords, HasUpkeep, TakesImports, Updates
 from ..api.requests import Change, Check, Closing, Entry, NewPlan, Report, TestRun, Upkeep, Write
 from . import locate
-from .read import imported, linking, signs
 from .read.feature_file import FILE
 
 if TYPE_CHECKING:
@@ -38,6 +37,8 @@ class DomainMemory(
     def read(self, tree: Tree) -> list[Part]:
         parts: list[Part] = []
         for found in locate.families(tree):
+            from .read import imported, linking, signs  # These bring in the YAML parser.
+
             family = signs.with_state(tree, imported.with_all_lists(tree, found))
             files = family.files
             if linking.needs_linking(family):

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from ...storage import escaping
 from ...storage.errors import Unreadable
 from ...storage.trees.tree import Tree, to_text
+from ...storage.yaml import plain
 from ..api.model import Finding, Kind, Part, Record
 from ..common.dates import day_in
 
@@ -76,6 +77,10 @@ def parse(path: str, data: bytes) -> Record:
 
 
 def _values(path: str, head: str) -> "Mapping[str, Value]":
+    if not head:
+        return {}
+    if simple := plain.parse(head):
+        return simple
     from ...storage.yaml import values
 
     try:

@@ -13,7 +13,6 @@ from ..api.protocols import Fit, HasChecks, HasRecords
 from ..api.requests import Check, Entry, Report, Write
 from ..api.rulebook import HasRules, Rule, Rulebook
 from .locate import rules_files
-from .read import VALUE_RULE
 
 if TYPE_CHECKING:
     from ...storage.merge.three_way import Merged
@@ -81,6 +80,7 @@ class Rules(HasRules, HasRecords, HasChecks, Merges, Renumbers):
 
     def check_rules(self) -> list[CheckRule]:
         from . import checks
+        from .read import VALUE_RULE
 
         return [*checks.RULES.rules, VALUE_RULE, checks.FILE_RULE]
 

@@ -1,13 +1,19 @@
-"""All of a project's rules files, with ids that are unique across them."""
+"""All of a project's rules files, with ids that are unique across them. Only a file needs the parser."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...storage.errors import Unreadable
 from ...storage.trees.tree import Tree
 from ..api.model import Kind, Part, Record
 from ..api.rulebook import Rule, Rulebook
-from .read import FILE_NAME, LABELS, Block, RulesFile, parse
+from .names import FILE_NAME
+
+if TYPE_CHECKING:
+    from .read import Block, RulesFile
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class RulesFiles:
         )
 
     def _record(self, rule: Rule) -> Record:
+        from .read import LABELS
+
         file, block = self.places[rule.id]
         lists = {
             "tags": "",
@@ -64,6 +72,8 @@ def rules_files(tree: Tree) -> RulesFiles:
     files: list[RulesFile] = []
     broken: list[Unreadable] = []
     for path in sorted(candidates(tree), key=len):
+        from .read import parse
+
         try:
             files += filter(None, [tree.parsed(path, parse)])
         except Unreadable as problem:
@@ -78,6 +88,8 @@ def candidates(tree: Tree) -> list[str]:
 
 
 def _is_strangers(tree: Tree, path: str) -> bool:
+    from .read import parse
+
     try:
         return tree.parsed(path, parse, conflicts_ok=True) is None
     except Unreadable:

@@ -7,7 +7,8 @@ from ...storage.markdown import Document
 from ...storage.merge.markdown import Markdown
 from ...storage.merge.three_way import Merged, Name, Versions
 from ..api.merges import Merge
-from .read import DATE, FILE_NAME, NUMBER, RulesFile, Span, parse
+from .names import FILE_NAME
+from .read import DATE, NUMBER, RulesFile, Span, parse
 
 _RULE = re.compile(r"(?i) {0,3}#+\s+\**IM-0*([0-9]{1,6})\W*(.*)")
 _TALLIES = ("hits", "prevented", "builds_without_update")

@@ -14,8 +14,8 @@ from ..api.checking import CheckRule
 from ..api.model import Finding, Severity
 from ..api.rulebook import Rule, Rulebook
 from ..common.dates import day_in
+from .names import FILE_NAME
 
-FILE_NAME = re.compile(r"(?i)implementation-memory(?:-(.+))?\.md")
 LABELS = {
     "tags": "Tags",
     "file_patterns": "File patterns",

@@ -9,6 +9,7 @@ loads its records only if something does ask for one. No answer differs; only th
 import os
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
@@ -71,15 +72,16 @@ class SummaryTree(DiskTree):
 
     def _by_group(self, folder: str, suffix: str) -> dict[int, dict[str, Signature]]:
         top = str(self.location.root / folder) + os.sep
-        groups: dict[int, dict[str, Signature]] = {}
+        groups: dict[int, dict[str, Signature]] = defaultdict(dict)
         for place, listing in self._stamped.items():
             below = (place + os.sep).removeprefix(top).replace(os.sep, "/")
             if not (place + os.sep).startswith(top) or "/." in f"/{below}":
                 continue
+            prefix = f"{folder}/{below}"
             for name, signature in listing.items():
                 if name.lower().endswith(suffix):
-                    path = f"{folder}/{below}{name}"
-                    groups.setdefault(group_of(path), {})[path] = signature
+                    path = prefix + name
+                    groups[group_of(path)][path] = signature
         return groups
 
     def _combined(

@@ -383,4 +383,4 @@ def _digest_of(group: Group) -> bytes:
 
 
 def group_of(path: str) -> int:
-    return zlib.crc32(os.fsencode(path)) % _GROUPS
+    return zlib.crc32(path.encode("utf-8", "surrogatepass")) % _GROUPS

@@ -23,12 +23,17 @@ def agent(repo, connect):
     return agent
 
 
-def after_reading(repo):
-    """What a command says in a new conversation, and whether it imported what reads the memory."""
+def run_hook(repo):
+    """In a new conversation. Its standard error lists the modules that it imported."""
     command = [sys.executable, "-X", "importtime", *BEARINGS[1:], "hook-event", "gemini", "AfterTool"]
     event = {"tool_name": "read_file", "tool_input": {"file_path": "notes.txt"}}
     given = json.dumps({**event, "session_id": os.urandom(4).hex()})
-    done = subprocess.run(command, cwd=repo.path, input=given, capture_output=True, encoding="utf-8")
+    return subprocess.run(command, cwd=repo.path, input=given, capture_output=True, encoding="utf-8")
+
+
+def after_reading(repo):
+    """What a command says, and whether it imported what reads the memory."""
+    done = run_hook(repo)
     return done.stdout, bool(re.search(r"\| +(click|bearings\.layouts|yaml|mcp)", done.stderr))
 
 
@@ -40,6 +45,15 @@ def test_a_command_loads_no_layout_while_the_memory_is_unchanged(repo, agent):
     assert after_reading(repo)[1]
     said, has_loaded = after_reading(repo)
     assert "ASCII" in said and not has_loaded
+
+
+def test_after_an_edit_a_command_loads_no_parser_that_the_project_does_not_need(repo, agent):
+    run_hook(repo)
+    [fact] = (repo.path / ".memory-bank/facts").glob("*.md")
+    fact.write_text(fact.read_text(encoding="utf-8").replace("ASCII", "UTF-8"), encoding="utf-8")
+    done = run_hook(repo)
+    assert "UTF-8" in done.stdout and "bearings.layouts.facts.read" in done.stderr
+    assert not re.findall(r"\| +(yaml|bearings\.layouts\.(?:adr|rules|context_bank)\.read)", done.stderr)
 
 
 def test_a_command_loads_no_layout_after_a_servers_write(repo, agent):
