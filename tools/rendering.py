@@ -60,7 +60,7 @@ def _attempt_gist(record: Record, result: str, most: int) -> str:
 def attempt_row(seen: RecordWithCaveats, *, with_item: bool = False, most: int = 300) -> str:
     record = seen.record
     item = f"{line(record.item, 80)}: " if with_item and record.item else ""
-    return f"- {item}{gist(seen, most)}{_signature(seen)}{caveats(seen)}"
+    return f"- {item}{gist(seen, most)}{_signature(seen, with_id=True)}{caveats(seen)}"
 
 
 def record_row(seen: RecordWithCaveats, most: int = 300) -> str:
@@ -237,9 +237,11 @@ def _tests(known: ItemContext) -> str:
     return f"Tests: {named}no test command is approved, so done will be recorded as unverified."
 
 
-def _signature(seen: RecordWithCaveats) -> str:
-    details = ", ".join(filter(None, (seen.record.agent, seen.record.at[:10])))
-    return f" ({line(details, 100)})" if details else ""
+def _signature(seen: RecordWithCaveats, *, with_id: bool = False) -> str:
+    details = line(", ".join(filter(None, (seen.record.agent, seen.record.at[:10]))), 100)
+    if with_id:
+        details = f"{details}; id {line(short(seen.record.id), 160)}".removeprefix("; ")
+    return f" ({details})" if details else ""
 
 
 def _remark(text: str) -> str:
