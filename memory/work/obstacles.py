@@ -139,7 +139,6 @@ def _causes(queue: Queue) -> Iterator[tuple[str, Sequence[str]]]:
     yield f"{len(others)} on hold", others
     shown = [blocked(queue, item) for item in queue.blocked[:_SHOWN]]
     yield f"{len(queue.blocked)} blocked", shown + [""] * (len(queue.blocked) - len(shown))
-    yield f"{len(queue.deferred)} deferred", [set_aside(item) for item in queue.deferred]
     yield f"{len(queue.not_offered)} not offered, which lock takes by name", passed_over(queue)
     waiting = [f"{item.id} waits for {', '.join(queue.unmet(item)[:3])}." for item in queue.waiting]
     yield f"{len(waiting)} waiting for dependencies", waiting
@@ -151,6 +150,8 @@ def _causes(queue: Queue) -> Iterator[tuple[str, Sequence[str]]]:
     ]
     yield "some files need mending", [f"{f.path}:{f.line}: {f.message}. {f.mend}" for f in faults]
     yield "a plan is only in another worktree", list(_plans_elsewhere(queue))
+    # Last, since somebody chose this, and the other causes may be news.
+    yield f"{len(queue.deferred)} deferred", [set_aside(item) for item in queue.deferred]
 
 
 def _plans_elsewhere(queue: Queue) -> Iterator[str]:
