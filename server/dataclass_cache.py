@@ -1,8 +1,8 @@
 """Keeping the code that `dataclasses` generates, as Python keeps that of modules.
 
-A frozen dataclass compiles six methods from text whenever its module is imported. That is about 40% of the
-time that Bearings' modules take to load, and a hook pays it while an agent waits. The text decides the code,
-so the code is kept by its text, in one file beside this module's bytecode and under the same rules.
+A frozen dataclass compiles six methods from text whenever its module is imported. That is a large part of
+the time that Bearings takes to load, and a hook pays it while an agent waits. The text decides the code, so
+the code is kept by its text, in one file beside this module's bytecode and under the same rules.
 
 `dataclasses` has no setting for this, so the `exec` that it calls is replaced. Should a later Python make the
 methods in another way, the replacement is never called and only the gain is lost.
@@ -25,7 +25,7 @@ _unsaved: list[str] = []
 def install() -> None:
     """For the `bearings` program alone, since it holds for the whole process."""
     _codes.update(_load())
-    vars(dataclasses)["exec"] = _execute
+    dataclasses.__dict__["exec"] = _execute
     atexit.register(save)
 
 
