@@ -14,6 +14,14 @@ def signature(status: os.stat_result) -> Signature:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
+def at(path: str) -> Signature | None:
+    """None if there is no such file."""
+    try:
+        return signature(os.stat(path))
+    except OSError:
+        return None
+
+
 def settled(status: os.stat_result) -> Signature | None:
     """The signature, unless the file is so new that a further edit could leave it the same."""
     changed = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ...storage.root import Location
-from ...storage.signatures import Signature, listed, signature
+from ...storage.signatures import Signature, at, listed, signature
 
 _SHARED_STORE_SECONDS = 30
 Listings = dict[str, dict[str, Signature]]
@@ -85,14 +85,7 @@ def still_hold(signatures: Mapping[str, Sequence[int] | None] | None) -> bool:
     """Whether files are as they were noted, where None stands for an absent one. False without a note."""
     if signatures is None:
         return False
-    for path, noted in signatures.items():
-        try:
-            present = signature(os.stat(path))
-        except OSError:
-            present = ()
-        if present != tuple(noted or ()):
-            return False
-    return True
+    return all((at(path) or ()) == tuple(noted or ()) for path, noted in signatures.items())
 
 
 def _sum(paths: Iterable[str], numbers: Callable[[os.stat_result], object] = signature) -> int:

@@ -98,7 +98,7 @@ class Closeness:
 
         They are all queued for embedding. Only if they are few is an answer worked out now.
         """
-        shared = {key: record for key, record in records.items() if record.origin != PERSONAL}
+        shared = {key: record for key, record in records.items() if _may_be_embedded(record)}
         found: dict[int, float] = {}
         if not shared:
             return found
@@ -260,8 +260,7 @@ def request(view: View, embedder: Embedder, among: Corpus) -> None:
         asked.update(changed)
         loaded, keys = embedder.loaded, chain.from_iterable(changed.values())
         missing = loaded.vectors.lacking(keys) if loaded else keys
-        # The vectors lie in the repository's state folder, so personal records go by words alone.
-        shared = (key for key in missing if getattr(among.entities[key], "origin", "") != PERSONAL)
+        shared = (key for key in missing if _may_be_embedded(among.entities[key]))
         embedder.request({key: partial(_describe, among.entities[key]) for key in shared})
 
     view.tree.derived(f"embedding requested {among.name}", (embedder, among.version), ask)
@@ -278,6 +277,11 @@ def _new_embedder(view: View) -> Embedder | None:
     except ModelError:
         return None
     return Embedder(model, installed.vectors_path(view.location, model)) if model else None
+
+
+def _may_be_embedded(entity: Entity) -> bool:
+    """The vectors lie in the repository's state folder, so personal records go by words alone."""
+    return not isinstance(entity, Record) or entity.origin != PERSONAL
 
 
 def _describe(entity: Entity) -> tuple[str, list[str]]:

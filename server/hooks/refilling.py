@@ -78,10 +78,8 @@ class Refiller:
         # The next command meets the same trouble, and deals with it.
         with (
             suppress(Refusal, *database.FAILURES),
-            closing(sources.CommandSource(str(location.root), "")) as source,
+            closing(sources.CommandSource(str(location.root), "", in_turn_with=self._session)) as source,
         ):
-            # It reads as a command does, but never at the same time as one of the server's calls.
-            source.session.lock = self._session.lock
             source.refill(location)
 
 

@@ -119,8 +119,9 @@ class ServerSource(Source):
 
 
 class CommandSource(Source):
-    def __init__(self, named: str, folder: str) -> None:
+    def __init__(self, named: str, folder: str, in_turn_with: "Session | None" = None) -> None:
         """Refused where there is no project."""
+        self._in_turn_with = in_turn_with
         named = named or os.environ.get("BEARINGS_ROOT", "")
         start = root.to_path(named) if named else Path(folder if os.path.isdir(folder) else os.getcwd())
         self._markers = _saved_markers(start)
@@ -130,7 +131,7 @@ class CommandSource(Source):
     def session(self) -> "Session":  # pyright: ignore[reportIncompatibleMethodOverride]
         from ...memory.project.session import Session
 
-        return Session(str(self.home.root), serving=False)
+        return Session(str(self.home.root), serving=False, in_turn_with=self._in_turn_with)
 
     @property
     def markers(self) -> Sequence[str]:

@@ -78,10 +78,7 @@ class Stamp:
         statuses = viewer.statuses
         for path, mark in self._marks.items():
             if path not in statuses:
-                try:
-                    statuses[path] = signatures.signature(os.stat(path))
-                except OSError:
-                    statuses[path] = None
+                statuses[path] = signatures.at(path)
             if statuses[path] != mark:
                 return False
         return not self._is_spoilt
