@@ -2,16 +2,15 @@
 
 No measure of closeness can say "the same": "with the cache" and "without the cache" share more words, and
 have closer vectors, than most rewordings. So there are two questions. `by_words` is generous, and what it
-finds is shown for the reader to judge. `is_repeat` is strict: it allows other endings, articles and a few
-synonyms, and nothing else. Order, negation, comparison and numbers must all agree, and code letter for
-letter.
+finds is shown for the reader to judge. `is_repeat` is strict: it allows other articles, and other forms and a
+few synonyms of a verb that starts a clause. Any other word may be a name, as `user` and `users` are, so it
+must agree letter for letter, as must code, order, negation, comparison and numbers.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import zip_longest
 
 from ...storage.markdown import HIDDEN, hide_private
 from . import words
@@ -20,7 +19,6 @@ _SYNONYMS = (
     "increase raise",
     "decrease lower reduce",
     "remove delete",
-    "lock mutex",
     "memoize memoise",
 )
 _KINDRED = (
@@ -45,13 +43,14 @@ _AFTER_A_NAME = re.compile(
     "|than|then|to|under|with|without"
 )
 _COMPARISON = re.compile(r"[<>]=?|[=!]=")
-_CHUNK = re.compile(r"""`[^`]+`\S*|"[^"]*"\S*|\S+""")
+_IN_CODE = r"""(?:"[^"]*"|(?<!\w)'[^']*'|\S)+"""
+"""What lies between spaces, other than the spaces of a string."""
+_CHUNK = re.compile(rf"`[^`]+`\S*|{_IN_CODE}")
 _CLOSING_PUNCTUATION = re.compile(r"(?<=[\w)`'\"])[.,;。]$")
 # A capital inside a word, as in `setTimeout`, makes it code. So does any sign but a hyphen.
-_WORD = re.compile(r"[^\W\d_][^\W\d_A-Z]*(?:(?<=..)-[^\W\d_A-Z]{2,})*|[A-Z]{3,}")
+_WORD = re.compile(r"[^\W\d_][^\W\d_A-Z]*(?:(?<=..)-[^\W\d_A-Z]{2,})*")
 _VERB_ENDING = re.compile(r".?(?:e|y|s|es|ed|ing|ion|ation|ate[sd]?|ating)?")
-_PLURAL_ENDING = re.compile(r"[ey]?|e?s|ies")
-_ELEMENT = re.compile(r"(?<![\w-])--?[^\W\d][\w-]*|\d+(?:[.,]\d+)*|[^\W\d]\w*|\S")
+_QUANTITY = re.compile(r"(\d+(?:[.,]\d+)*)([^\W\d]+)")
 
 
 def by_words(text: str) -> Callable[[str], float]:
@@ -82,74 +81,67 @@ def is_repeat(one: str, other: str) -> bool:
 @lru_cache(maxsize=1024)
 def _readings(text: str) -> set[tuple[str, ...]]:
     """The text as a row of words, numbers and signs. "X hashing" also reads as "hash X" and "hash with X"."""
-    plain = _OPENING.sub("", unicodedata.normalize("NFC", " ".join(text.split())))
+    plain = _OPENING.sub("", unicodedata.normalize("NFC", text.strip()))
     plain = _NEGATION.sub("not", plain)
     row = _row(plain)
     if len(plain.split()) == 2 and re.search(r" [A-Za-z]+ing\.?$", plain):
-        action = _without_ending(row[-1], _VERB_ENDING)
+        action = _as_verb(row[-1])
         return {row, (action, *row[:-1]), (action, "with", *row[:-1])}
     return {row}
 
 
 def _row(text: str) -> tuple[str, ...]:
-    """Each word without its ending, and all else as it is written."""
-    elements = _elements(text)
-    spellings = {element for element, is_word in elements if is_word}
-    stems = [words.stem(word) for word in spellings]
+    """Each verb without its ending, and all else as it is written."""
     row: list[str] = []
-    for element, is_word in elements:
-        # In "rename user to users" the ending is all that there is to the approach.
-        if not is_word or stems.count(words.stem(element)) > 1:
-            row.append(element)
-        elif row and element in _JOINING:
+    for element, is_word in _elements(text):
+        # Only the first word of a clause can be taken for a verb: "use sort" is not "use sorted".
+        # After the first clause it may also be a noun, as in "users and roles", so it keeps a final "s".
+        is_verb = not row or (row[-1] in _BEFORE_A_VERB and not element.endswith("s"))
+        if is_word and row and element in _JOINING:
             row.append(_JOINING[0])
+        elif is_word and is_verb:
+            row.append(_as_verb(element))
         else:
-            # Only the first word of a clause is taken for a verb: "use sort" is not "use sorted".
-            is_verb = not row or row[-1] in _BEFORE_A_VERB
-            row.append(_without_ending(element, _VERB_ENDING if is_verb else _PLURAL_ENDING))
+            row.append(element)
     return tuple(row)
 
 
 def _elements(text: str) -> list[tuple[str, bool]]:
-    """Each word, number, sign and piece of code, with whether it is a word. Articles are left out."""
+    """Each word, number and piece of code, with whether it is a word. Articles are left out."""
     chunks: list[str] = _CHUNK.findall(_COMPARISON.sub(r" \g<0> ", text))
     found: list[tuple[str, bool]] = []
-    for chunk, following in zip_longest(chunks, chunks[1:], fillvalue=""):
-        if chunk.lower() in _ARTICLES and _is_article(chunk, following, is_first=not found):
+    for previous, chunk, following in zip(["", *chunks], chunks, [*chunks[1:], ""], strict=False):
+        if _is_article(previous, chunk, following):
             continue
         bare = _CLOSING_PUNCTUATION.sub("", chunk)
-        if bare.startswith(("`", '"')):
-            found += [(part, False) for part in _parts_of_quotation(bare)]
-        elif _WORD.fullmatch(bare) and (len(bare) > 2 or bare.islower() or not found):
-            found.append((bare.lower().replace("-", "").replace("ё", "е"), True))
+        if bare.startswith("`"):
+            found += [(part, False) for part in re.findall(_IN_CODE, bare.replace("`", ""))]
+        elif quantity := _QUANTITY.fullmatch(bare):
+            found += [(part, False) for part in quantity.groups()]
+        elif _WORD.fullmatch(bare) and (bare.islower() or not found):
+            found.append((bare.lower().replace("ё", "е"), True))
         else:
-            found += [(part, False) for part in _ELEMENT.findall(bare)]
+            found.append((bare, False))
     return found
 
 
-def _is_article(word: str, following: str, *, is_first: bool) -> bool:
-    """In "plan A first" and "copy a to b" it is a name."""
+def _is_article(previous: str, word: str, following: str) -> bool:
+    """In "plan A first", "copy a to b" and "the a column" it is a name."""
+    if word.lower() not in _ARTICLES or previous.lower() in _ARTICLES or (previous and not word.islower()):
+        return False
     if word.lower() != "a":
         return bool(following)
-    is_before_noun = following[:1].isalnum() and not _AFTER_A_NAME.fullmatch(following.lower())
-    return is_before_noun and (word == "a" or is_first)
+    return following[:1].isalnum() and not _AFTER_A_NAME.fullmatch(following.lower())
 
 
-def _parts_of_quotation(quoted: str) -> list[str]:
-    """Backticks only mark code, but the spaces and signs of a string are its value."""
-    if quoted.startswith("`"):
-        return _ELEMENT.findall(quoted.replace("`", ""))
-    return [quoted]
-
-
-def _without_ending(word: str, ending: re.Pattern[str]) -> str:
+def _as_verb(word: str) -> str:
     # In a language with cases, the endings say who does what to whom.
     if not word.isascii():
         return word
     stem = words.stem(word)
     # Only inflection may go: the stemmer also makes one word of "import" and "important".
     kept = stem if word.startswith(stem) else stem[:-1]  # "writing" has the stem "write".
-    if not ending.fullmatch(word, len(kept)):
+    if not _VERB_ENDING.fullmatch(word, len(kept)):
         return word
     return _leaders(_SYNONYMS).get(stem, stem)
 

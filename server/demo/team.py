@@ -100,7 +100,7 @@ async def _race(folder: Path) -> None:
         scene("Two finish; the third fails a real test and gives up")
         for worker in others:
             await worker.finish(f"Wrote {worker.feature}.py")
-        await unlucky.finish("Lower-case the title and replace spaces with dashes", fails=True)
+        await unlucky.finish("Lowercase the title and replace spaces with dashes", fails=True)
         await unlucky.call(
             "unlock",
             item=unlucky.item,

@@ -228,7 +228,8 @@ def test_a_reworded_repeat_is_told_what_happened_last_time(repo, connect, form, 
 @pytest.mark.parametrize(
     ("first", "second", "said"),
     [
-        ("Increase the timeout", "Raising the timeouts", "and failed"),
+        ("Increase the timeout", "Raising timeout", "and failed"),
+        ("Increase the timeout", "Raising the timeouts", "Something like it"),
         ("Increase the timeout", "Bump timeout to 60s", "Something like it"),
         ("Wrap the write in a mutex", "Guard the write with a lock", "Something like it"),
         ("Add an index on users.email", "Add an index on orders.email", "Something like it"),
