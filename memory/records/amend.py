@@ -84,6 +84,12 @@ def amend(project: Project, name: str, change: Change, pin: bool | None, agent: 
             raise Refusal(f"{record.id} is retired. To bring it back, add status=confirmed.")
         for amendment in amendments:
             apply(transaction, record, amendment, moved)
+        written_in = transaction.with_caveats(record).unmerged
+        if written_in and record.id not in transaction.copies.discarded:
+            transaction.say(
+                f"It is unmerged, from {written_in}, where it stays as it was until this change is merged "
+                "there. To change it there now, pass that worktree as `root`."
+            )
         if change.note:
             transaction.remember(Entry(Kind.LOG, f"On {record.id}: {change.note}", item=record.item))
     return Amended(record.id, " and ".join(amendments), transaction.written)

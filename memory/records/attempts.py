@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from ...layouts.api.model import Kind, Record
+from ...layouts.api.model import Amendment, Kind, Record
 from ...layouts.api.requests import Entry
+from ...storage.short_ids import short
 from ..project import leases
 from ..project.project import Project
 from ..project.record_set import in_order
 from ..project.transaction import Transaction, Written
 from ..project.view import RecordWithCaveats, View
-from . import likeness, meaning, search
+from . import amend, likeness, meaning, search
 from .corpus import key_of
 
 _CLOSE_BY_WORDS, _CLOSE_BY_MEANING = 0.45, 0.38
@@ -65,6 +66,8 @@ def record(
         # What happened stays true when the files change, so the citations carry no mark that could go stale.
         cites = tuple((path, "") for path, _ in transaction.cite(files))
         id = transaction.remember(Entry(Kind.ATTEMPT, result, approach, item, cites=cites, status=outcome))
+        if outcome == "worked":
+            _retire_failures(transaction, approach, [one for one in compared if one.item == item])
         embed = meaning.embed_later(transaction, id)
     cosines = by_meaning() or {}
     with project.session.lock:  # They are of the transaction's reading, so no new one is needed.
@@ -84,6 +87,15 @@ def speak_for(transaction: Transaction, name: str, agent: str) -> str:
         transaction.act_as(claim.handle)
         leases.renew(transaction.store, claim)
     return id
+
+
+def _retire_failures(transaction: Transaction, approach: str, earlier: Iterable[Record]) -> None:
+    """An approach that has worked is no dead end, and must not be listed as one."""
+    for attempt in earlier:
+        is_own_failure = attempt.status != "worked" and not attempt.origin
+        if is_own_failure and likeness.is_repeat(approach, attempt.title):
+            amend.apply(transaction, attempt, Amendment.RETIRED)
+            transaction.say(f"Its failure {short(attempt.id)} is retired, so it bars nothing now.")
 
 
 def _earlier(view: View, item: str) -> list[Record]:

@@ -89,3 +89,40 @@ def test_a_private_span_is_in_no_reply_or_file_name(repo, connect, kind):
     assert "zebra" not in "".join(
         [*replies, *repo.files(), agent.call("maintain", action="forget", target=id)]
     )
+
+
+@pytest.mark.parametrize("layout", ["default", "domain"])
+def test_an_approach_that_has_since_worked_is_no_longer_barred(repo, connect, layout):
+    agent = connect(repo)
+    agent.call("plan", title="Site", layout=layout, items=[{"name": "Pages"}, {"name": "Feeds"}])
+    agent.call("record_tried", item="F001", approach="Enable gzip", result="No such module")
+    agent.call("record_tried", item="F001", approach="Enabling gzip", result="Still none")
+    agent.call("record_tried", item="F001", approach="Do not enable gzip", result="Too large")
+    agent.call("record_tried", item="F002", approach="Enable gzip", result="Readers choke")
+    reply = agent.call(
+        "record_tried", item="F001", approach="Enable gzip", result="Built in", outcome="worked"
+    )
+    assert reply.count("is retired") == 2
+    overview, brief = agent.call("orient"), agent.call("lock", item="F001")
+    assert not any(said in overview + brief for said in ("No such module", "Still none"))
+    assert "Too large" in brief and "Built in" in brief and "Readers choke" in overview
+
+
+def test_an_attempt_is_retired_by_the_id_in_its_row(repo, connect):
+    agent = connect(repo)
+    agent.call("record_tried", approach="Enable gzip", result="No such module")
+    agent.call(
+        "update", id=re.search(r"No such module .*; id (\w+)\)", agent.call("orient"))[1], status="retired"
+    )
+    assert "No such module" not in agent.call("orient")
+
+
+def test_retiring_another_branchs_attempt_says_that_it_stays_there(repo, connect):
+    agent = connect(repo)
+    repo.git("switch", "-qc", "side")
+    id = re.search(r"id (\w+)", agent.call("record_tried", approach="Enable gzip", result="No such module"))[
+        1
+    ]
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert "branch side, where it stays as it was" in agent.call("update", id=id, status="retired")
