@@ -68,9 +68,9 @@ def parse(path: str, data: bytes) -> Record:
         item=text("item"),
         branch=sys.intern(text("branch")),
         tags=tuple(tag for tag in _listed(values.get("tags")) if isinstance(tag, str)),
-        cites=_cites(values.get("cites")),
+        cites=_cites(values.get("cites") or values.get("files")),
         supersedes=text("supersedes"),
-        status=text("status"),
+        status=text("status").lower(),
         pin=is_set("pin"),
         when=text("when"),
     )
@@ -86,11 +86,14 @@ def _values(path: str, head: str) -> "Mapping[str, Value]":
     try:
         found = values.parse(head) or {}
     except values.Malformed as error:
-        raise Unreadable(path, head.count("\n", 0, error.index) + 2, error.reason) from None
+        line, reason = head.count("\n", 0, error.index) + 2, error.reason
+        if "alias" in reason or "mapping values" in reason:
+            reason += "; put a value that starts with `*` or holds `: ` in quotes"
+        raise Unreadable(path, line, reason) from None
     if not isinstance(found, dict):
         raise Unreadable(path, 2, "its front matter must be lines of `key: value`")
     by_key = {key.lower(): value for key, value in found.items()}
-    for key in ("tags", "cites"):
+    for key in ("tags", "cites", "files"):
         if str(by_key.get(key)).startswith("+ "):
             raise Unreadable(path, 2, f"the entries of `{key}` must start with `-`")
     return by_key
@@ -105,11 +108,11 @@ def _listed(value: "Value") -> "list[Value]":
 def _cites(value: "Value") -> tuple[tuple[str, str], ...]:
     """Bearings writes `path: mark`. A person may write the path alone, which no change then makes stale."""
     cites: list[tuple[str, str]] = []
-    for one in _listed(value):
+    for one in value.split(", ") if isinstance(value, str) and value else _listed(value):
         if isinstance(one, dict):
             cites += [(path, mark if isinstance(mark, str) else "") for path, mark in one.items()]
         elif isinstance(one, str):
-            cites.append((_PLACE_IN_FILE.sub("", one).removeprefix("./").rstrip("/"), ""))
+            cites.append((_PLACE_IN_FILE.sub("", one).removeprefix("./").strip("/"), ""))
     return tuple(cites)
 
 

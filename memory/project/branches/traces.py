@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ....layouts.api.model import Status
+from ....layouts.api.model import Amendment, Kind, Status
 from ....storage.errors import Unreadable
 from ....storage.markdown import hide_private
 from ....storage.store.store import Store
@@ -97,6 +97,8 @@ def _record_in(row: UnmergedRecord, tree: Tree, read: Reader, is_origin: bool) -
     entry, data = row.entry, _raw(tree, row.path)
     if row.own_file:
         return "" if data is None else row.path
+    if _is_retired_by_hand(row, data, read):
+        return ""
     text = entry.text.strip().encode(errors="replace")
     has_text = data is not None and len(text) >= _TELLING_LENGTH and text in data
     if data and has_text and (is_origin or entry.id.encode(errors="replace") in data):
@@ -106,6 +108,16 @@ def _record_in(row: UnmergedRecord, tree: Tree, read: Reader, is_origin: bool) -
     if record and (has_text or _letters(hide_private(entry.text)) in _letters(record.title + record.text)):
         return record.path
     return ""
+
+
+def _is_retired_by_hand(row: UnmergedRecord, data: bytes | None, read: Reader) -> bool:
+    """`update` tells the store's copy, but an editor does not. Only a file that has the word is parsed."""
+    if row.entry.kind is not Kind.FACT or row.entry.status == Amendment.RETIRED:
+        return False
+    if data is None or Amendment.RETIRED.encode() not in data.lower():
+        return False
+    record = read(row.layout).records.get(row.entry.id)
+    return record is not None and record.is_retired
 
 
 def _letters(text: str) -> str:

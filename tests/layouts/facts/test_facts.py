@@ -216,3 +216,33 @@ def test_a_hand_written_pin_in_capitals_below_a_blank_line_holds_and_can_be_take
     agent.call("update", id="tides", pin=False)
     assert "## Always" not in agent.call("orient")
     assert repo.read(".memory-bank/facts/tides.md").endswith("---\nWhen: sailing\n---\nMind the tides\n")
+
+
+@pytest.mark.parametrize("head", ["cites: a.py, src/b.py", "cites:\n  - /src/b.py", "files: [src/b.py]"])
+def test_citations_are_read_as_people_write_them(repo, connect, head):
+    repo.write("src/b.py", "LIMIT = 1\n")
+    repo.write(f"{FOLDER}/limit.md", f"---\n{head}\n---\n\nAsk before raising it\n")
+    assert "Ask before" in connect(repo).call("recall", file="src/b.py")
+
+
+@pytest.mark.parametrize("head", ["cites:\n  - *.lock", "when: careful: renaming"])
+def test_a_value_that_needs_quotes_is_told_so(repo, connect, head):
+    repo.write(f"{FOLDER}/locks.md", f"---\n{head}\n---\n\nNever edit these\n")
+    assert "in quotes" in connect(repo).call("orient")
+
+
+@pytest.mark.parametrize("word", ["retired", "Retired"])
+def test_an_unmerged_fact_that_is_retired_by_hand_shows_on_no_branch(repo, connect, word):
+    agent = connect(repo)
+    repo.git("switch", "-qc", "side")
+    remembered(agent, text="The retired host masks its prompts")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert "masks" in agent.call("recall", query="prompts")
+    repo.git("switch", "-q", "side")
+    fact = only_fact(repo)
+    fact.write_text(fact.read_text(encoding="utf-8").replace("agent:", f"status: {word}\nagent:"), "utf-8")
+    repo.commit()
+    assert "masks" not in agent.call("recall", query="prompts")
+    repo.git("switch", "-q", "main")
+    assert "masks" not in agent.call("recall", query="prompts")
