@@ -46,13 +46,14 @@ def save() -> None:
             os.unlink(staged)
 
 
-def _execute(source: Any, *namespaces: Any, **options: Any) -> None:
-    if isinstance(source, str):
+def _execute(source: Any, module: dict[str, Any] | None, *more: Any, **options: Any) -> None:
+    # Every process reads the whole file, so other packages' classes stay out of it.
+    if isinstance(source, str) and module and module.get("__name__", "").startswith("bearings."):
         if source not in _codes:
             _codes[source] = marshal.dumps(compile(source, "<string>", "exec", dont_inherit=True))
             _unsaved.append(source)
         source = marshal.loads(_codes[source])
-    exec(source, *namespaces, **options)
+    exec(source, module, *more, **options)
 
 
 def _load() -> dict[str, bytes]:

@@ -11,6 +11,8 @@ import dataclasses, sys
 from bearings.server import dataclass_cache
 
 dataclass_cache.install()
+__name__ = "bearings.points"
+sys.modules[__name__] = sys.modules["__main__"]
 compiled = []
 sys.addaudithook(lambda event, details: event == "compile" and compiled.append(details))
 
