@@ -77,10 +77,22 @@ def problem(project: Project) -> str:
         return "The merge driver is not installed, so branches that change one memory file conflict."
     if not command:
         return f"{ATTRIBUTES} asks for the merge driver, but this clone's git config lacks it."
-    program = re.match(r"'([^']+)'|\S+", command)
-    if program and (path := Path(program[1] or program[0])).is_absolute() and not path.exists():
-        return f"The merge driver runs {path}, which is gone."
+    python = _python_of(command)
+    if python and not python.exists():
+        return f"The merge driver runs {python}, which is gone."
     return f"{ATTRIBUTES} lacks the line `{missing[0]}`." if missing else ""
+
+
+def other_python(project: Project) -> Path | None:
+    """The driver's, if that is of another environment, and so perhaps of an earlier release."""
+    python = _python_of(git.ask(project.location.top, "config", f"{_SECTION}.driver") or "")
+    return python if python and python.parent.resolve() != Path(sys.executable).parent.resolve() else None
+
+
+def _python_of(command: str) -> Path | None:
+    program = re.match(r"'([^']+)'|\S+", command)
+    path = Path(program[1] or program[0]) if program else Path()
+    return path if path.is_absolute() else None
 
 
 def _command() -> str:

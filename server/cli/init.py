@@ -16,6 +16,7 @@ from ...memory.records.meaning import model_name
 from ...memory.trackers import sources
 from ...memory.upkeep import maintain
 from ...memory.verify import trust
+from ...storage import git
 from ...storage.errors import Refusal, Unreadable
 from ...storage.root import Location, discover, is_too_broad
 from ...tools import rendering
@@ -250,4 +251,8 @@ def _next_steps(setup: Setup, chosen: Sequence[Client]) -> Iterator[str]:
             yield f"- {client.title}: {client.first_start}."
         if not setup.allow and _lacks_rules(location, client):
             yield f"- {client.title} asks before each `remember`. To spare that, add --allow-tools."
+    inside = [file.path for file in setup.changes if not file.outside]
+    ignored = git.ask(location.root, "check-ignore", "--", *inside) if location.git_dir and inside else ""
+    if ignored:
+        yield f"- Git ignores {', '.join(ignored.splitlines())}. To share it, use `git add --force`."
     yield "- `bearings doctor` checks the set-up."

@@ -166,6 +166,8 @@ def _merge_driver(project: Project) -> Iterator[Verdict]:
     if problem := merge_driver.problem(project):
         state = State.FAULT if merge_driver.is_asked_for(project.location.root) else State.NOTE
         yield Verdict("merge driver", state, problem, merge_driver.FIX)
+    elif other := merge_driver.other_python(project):
+        yield Verdict("merge driver", State.NOTE, f"it runs another installation, {other}", merge_driver.FIX)
     else:
         yield Verdict("merge driver", State.OK, "installed")
 
@@ -210,9 +212,8 @@ def _by_file(opening: str, additions: list[Addition]) -> Iterator[str]:
 
 def _no_client(location: Location) -> Verdict:
     flags = " ".join(f"--client {client.name}" for client in detection.clients_in_use(location))
-    return Verdict(
-        "clients", State.NOTE, "none is set up here", f"Run `bearings init {flags or '--client NAME'}`."
-    )
+    fix = f"Run `bearings init {flags or '--client NAME'}`, unless you use a plug-in, which is not checked."
+    return Verdict("clients", State.NOTE, "none is set up here", fix)
 
 
 def _launch(location: Location, entry: dict[str, Any]) -> _Launch | None:

@@ -91,3 +91,11 @@ def test_a_server_that_misbehaves_is_described(tmp_path, monkeypatch, script, sa
     monkeypatch.setattr(handshake, "_SECONDS", 0.2 if "input" in script else 30)
     with pytest.raises(Refusal, match=said):
         handshake.shake([sys.executable, "-c", script], tmp_path, {})
+
+
+def test_a_merge_driver_of_another_installation_is_noted(repo, tmp_path):
+    repo.cli("init", "--merge-driver")
+    assert "ok    merge driver: installed" in repo.cli("doctor").stdout
+    (tmp_path / "python").touch()
+    repo.git("config", "merge.bearings.driver", f"{(tmp_path / 'python').as_posix()} -m bearings.server")
+    assert "note  merge driver: it runs another installation" in repo.cli("doctor").stdout

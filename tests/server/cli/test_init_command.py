@@ -335,3 +335,9 @@ def test_instructions_of_the_first_release_stay_if_they_were_edited(repo):
     init(repo, "--client", "claude-code", "--client", "gemini")
     assert repo.read("CLAUDE.md").startswith("# Mine") and "hooks then show it" in repo.read("CLAUDE.md")
     assert "hooks then show it" not in repo.read("GEMINI.md")
+
+
+def test_a_file_that_git_ignores_is_named(repo):
+    repo.write(".gitignore", ".vscode/\n")
+    assert "Git ignores .vscode/mcp.json. " in repo.cli("init", "--client", "vscode").stdout
+    assert "Git ignores" not in repo.cli("init", "--client", "gemini").stdout
