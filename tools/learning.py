@@ -87,7 +87,8 @@ def agenda_text(agenda: Agenda) -> str:
         Section("Keep or remove? In pruning order", fading, "memory://rules"),
     ]
     head = [] if agenda.candidates or fading or agenda.discarded else ["Nothing awaits a decision."]
-    head.append(f"Builds without an update to the rules: {agenda.builds_without_update}.")
+    if agenda.builds_without_update:
+        head.append(f"Items finished since the rules last changed: {agenda.builds_without_update}.")
     return page(head, sections, [_HOW_TO_DECIDE] if agenda.candidates else [], budget=limits.REPLY_CHARS)
 
 

@@ -89,7 +89,7 @@ def recall(
         raise BadArguments(f"`kind` must be one of {', '.join(recalling.KINDS)}.")
     only = Filter(tag.strip(), file.strip(), since.strip(), until.strip())
     hits = recalling.find(project, query, kind, limit, cursor, only)
-    if not hits.hits and only != NO_FILTER:
+    if not hits.hits and (only != NO_FILTER or (kind and query.strip())):
         return Reply("Nothing matches. Try other words, or fewer filters.", hits)
     return Reply(_hits(hits, bool(query.strip())), hits)
 
@@ -145,7 +145,7 @@ def whole(
 
 def _hits(result: Hits, searched: bool) -> str:
     if not result.hits:
-        return "Nothing matches. Try other words, or no `kind`." if searched else "Nothing is remembered yet."
+        return "Nothing matches. Try other words." if searched else "Nothing is remembered yet."
     rows: list[str] = []
     room = limits.REPLY_CHARS - 200
     for row in map(_hit, result.hits):
