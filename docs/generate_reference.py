@@ -1,5 +1,6 @@
 """Print docs/reference.md, from the definitions of the tools, resources, prompts, commands and rules."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Sequence
 
 import click
@@ -43,6 +44,13 @@ refusal. A later release may add keys, and removes none. The names of the shapes
 are several, tell them apart by their first key.
 """
 TYPES = {str: "text", bool: "boolean", int: "integer", float: "number", list: "list", dict: "map"}
+
+
+def paragraph(text: str) -> str:
+    """Of a command's help. Click keeps the lines of one that opens with a backspace."""
+    if text.startswith("\b"):
+        return f"```text{text[1:]}\n```"
+    return " ".join(text.split())
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -124,9 +132,7 @@ def sections() -> Iterator[str]:
     yield table(("Prompt", "Arguments", "Has the agent"), prompts)
     yield "## Commands\n"
     for path, command in known.items():
-        about = "\n\n".join(
-            " ".join(text.split()) for text in (command.help or "").replace("\b", "").split("\n\n")
-        )
+        about = "\n\n".join(map(paragraph, inspect.cleandoc(command.help or "").split("\n\n")))
         yield f"### `{usage(path, command)}`\n\n{about}\n"
         records = filter(None, (param.get_help_record(click.Context(command)) for param in command.params))
         if flags := [(f"`{flag}`", meaning) for flag, meaning in records]:
