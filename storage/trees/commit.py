@@ -4,13 +4,18 @@
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from typing import TypeVar
 
 from .. import limits
+from ..errors import Unreadable
 from ..git.objects import Objects
 from ..root import Location
 from .cache import Cache
-from .tree import Tree, too_large
+from .tree import Tree, join, too_large
+
+T = TypeVar("T")
+G = TypeVar("G")
 
 _FOLDER, _FILE = b"40", b"100"
 """How the mode of a tree's entry begins. Links and submodules have others."""
@@ -22,9 +27,11 @@ class CommitTree(Tree):
         self.commit = commit
         self._objects = objects
         self._listings: dict[str, dict[str, bool]] = {}
+        self._ids: dict[str, str] = {}
+        """Of the files that were listed. For each path that it is given, git searches the whole folder."""
 
     def raw(self, path: str) -> bytes | None:
-        found = self._objects.read(f"{self.commit}:{self.location.prefix}{path}")
+        found = self._objects.read(self._ids.get(path) or f"{self.commit}:{self.location.prefix}{path}")
         if found is None or found.type != "blob":
             return None
         if len(found.data) > limits.FILE_BYTES:
@@ -47,7 +54,34 @@ class CommitTree(Tree):
         while start < len(found.data):
             end = found.data.index(b"\0", start)
             mode, _, name = found.data[start:end].partition(b" ")
-            if mode.startswith((_FOLDER, _FILE)):
-                names[os.fsdecode(name)] = mode.startswith(_FOLDER)
             start = end + 1 + id_length
+            if mode.startswith(_FOLDER):
+                names[os.fsdecode(name)] = True
+            elif mode.startswith(_FILE):
+                names[os.fsdecode(name)] = False
+                self._ids[join(folder, os.fsdecode(name))] = found.data[end + 1 : start].hex()
         return dict(sorted(names.items()))
+
+
+class NarrowedTree(CommitTree):
+    """The same, but of the folders with thousands of small files, `bulk` reads only some paths."""
+
+    def __init__(self, whole: CommitTree, paths: Callable[[str], Collection[str]]) -> None:
+        """`paths` gives those for a folder."""
+        super().__init__(whole.location, whole.cache, whole._objects, whole.commit)
+        self._listings, self._ids = whole._listings, whole._ids
+        self._paths = paths
+
+    def bulk(
+        self,
+        folder: str,
+        suffix: str,
+        parser: Callable[[str, bytes], T],
+        combine: Callable[[str, list[T | Unreadable]], G],
+    ) -> list[G]:
+        def is_walked(path: str) -> bool:
+            is_hidden = "/." in path.rpartition("/")[0].removeprefix(folder)
+            return path.startswith(f"{folder}/") and path.lower().endswith(suffix) and not is_hidden
+
+        results = [self.parse_bytes(path, parser) for path in sorted(filter(is_walked, self._paths(folder)))]
+        return [combine(folder, [result for result in results if result is not None])]

@@ -8,7 +8,7 @@ import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ....layouts.registry import LAYOUTS
@@ -20,7 +20,7 @@ from ....storage.git.objects import Objects
 from ....storage.root import Location
 from ....storage.signatures import Signature
 from ....storage.store.store import Store
-from ....storage.trees.commit import CommitTree
+from ....storage.trees.commit import CommitTree, NarrowedTree
 from ....storage.trees.disk import DiskTree
 from ..catalog import Catalog
 from ..session import Session
@@ -100,6 +100,7 @@ class Evidence:
         self._worktrees: dict[str, Location | None] = {}
         self._checkouts: dict[str, str] = {}
         self._trees: dict[str, CommitTree] = {}
+        self._unlike_viewer: dict[str, NarrowedTree] = {}
         self._catalogs: dict[tuple[object, str], Catalog] = {}
 
     def close(self) -> None:
@@ -149,9 +150,22 @@ class Evidence:
         if key not in memo:
             if len(memo) > _REMEMBERED:
                 memo.clear()
-            tree = self._commit(commit)
-            memo[key] = bool(traces.shown_in(trace, tree, lambda layout: self._read(tree, layout)))
+            trees = self._places_to_look(commit, trace)
+            memo[key] = any(traces.shown_in(trace, tree, partial(self._read, tree)) for tree in trees)
         return memo[key]
+
+    def _places_to_look(self, commit: str, trace: Trace) -> list[CommitTree]:
+        """A record is in its own file, or was moved to one that the viewer does not have as it is there."""
+        whole = self._commit(commit)
+        if isinstance(trace.row, Completion):
+            return [whole]
+        if commit not in self._unlike_viewer:
+            self._unlike_viewer[commit] = NarrowedTree(whole, partial(self._differing, commit))
+        return [NarrowedTree(whole, lambda folder: trace.paths), self._unlike_viewer[commit]]
+
+    def _differing(self, commit: str, folder: str) -> set[str]:
+        shown = ("--name-only", "-z", "--relative", "--no-renames")
+        return set(git.paths(self.location.root, "diff-index", *shown, commit, "--", f":(literal){folder}"))
 
     def sightings(self, past: BranchHistory, trace: Trace) -> list[Touch]:
         """Commits that prove that a history has had the row, whether or not it still does."""
@@ -160,7 +174,10 @@ class Evidence:
         touches = {touch for path in trace.paths for touch in past.of(path)}
         newest = sorted(touches, key=lambda touch: -touch.date)[:_MOST_VERSIONS]
         for touch in newest:
-            if self._is_late_enough(touch, trace) and self.commit_shows(touch.commit, trace):
+            # A commit that took a record's file away may have moved it. Then an earlier one had it there.
+            if not self._is_late_enough(touch, trace) or traces.lacks_file(trace, self._commit(touch.commit)):
+                continue
+            if self.commit_shows(touch.commit, trace):
                 return [touch]
         return []
 

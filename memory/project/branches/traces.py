@@ -81,6 +81,11 @@ def is_as_written(trace: Trace, tree: Tree) -> bool:
     return bool(trace.digests) and all(digest(_raw(tree, path)) == known for path, known in trace.digests)
 
 
+def lacks_file(trace: Trace, tree: Tree) -> bool:
+    """Whether a tree has no file where a record was written."""
+    return isinstance(trace.row, UnmergedRecord) and _raw(tree, trace.row.path) is None
+
+
 def shown_in(trace: Trace, tree: Tree, read: Reader, *, is_origin: bool = False) -> str:
     """The file in which a tree shows the row; empty if there is none."""
     row = trace.row

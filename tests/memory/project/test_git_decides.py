@@ -5,7 +5,7 @@ import shutil
 import time
 
 import pytest
-from bearings.storage.git import commands
+from bearings.storage.git import commands, objects
 
 from compatibility.record import RULE
 from databases import clone
@@ -310,3 +310,24 @@ def test_git_is_asked_the_same_however_many_other_branches_there_are(repo, agent
     words = {word for arguments in asked for word in arguments}
     assert "log" in words and not words & {"ls-tree", "--glob=refs/heads", "refs/heads"}
     assert not [word for word in words if "other" in word]
+
+
+@pytest.mark.parametrize("fate", ["renamed", "renamed at once", "deleted", "deleted at once"])
+def test_a_fact_that_left_its_file_is_judged_without_reading_the_others(repo, agent, monkeypatch, fate):
+    for number in range(40):
+        repo.write(f".memory-bank/facts/old-{number}.md", f"Old fact {number}\n")
+    repo.commit()
+    repo.git("switch", "-qc", "side")
+    [path] = write(agent, repo, "fact")
+    if not fate.endswith("at once"):
+        repo.commit()
+    if fate.startswith("renamed"):
+        repo.write(".memory-bank/facts/payments/retries.md", repo.read(path))
+    (repo.path / path).unlink()
+    repo.write("other.txt", "Work\n")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    read, real = [], objects.Objects.read
+    monkeypatch.setattr(objects.Objects, "read", lambda self, name: read.append(name) or real(self, name))
+    assert (FALSE in agent.call("recall", query="payments retry")) == fate.startswith("renamed")
+    assert 0 < len(read) < 20
