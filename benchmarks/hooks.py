@@ -17,6 +17,8 @@ from harness import BEARINGS, Prose, Server, machine, timed
 from peers import BARE_SERVER
 
 FILES = 500
+ASKING_GIT = "command: file, first after a branch switch, with a record for git to judge"
+"""Its limit is that of any first read which must ask git, as in `repository.py`."""
 Action = Callable[[int], object]
 
 
@@ -109,6 +111,13 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
             assert f"page{turn}q" in said, "The hook did not give the edited fact"
             return took
 
+        def after_a_switch(turn: int) -> float:
+            """The fact that `seed` deleted is then another branch's, so git is asked what became of it."""
+            subprocess.run(["git", "switch", "--quiet", "--create", f"side{turn}"], cwd=root, check=True)
+            took, said = timed(lambda: run(reading(source(turn))))
+            assert "; id f" in said, "The hook did not give the file's facts"
+            return took
+
         queries = [rare(turn) for turn in range(runs + 2)]
         served: dict[str, Action] = {
             "`recall`": lambda n: f"f{n:06}" in server.call("recall", query=queries[n]),
@@ -130,7 +139,8 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
         server.call("recall", query=queries[0])
         while call(reading(source(0))) == "{}":  # The first hook is not waited for if it takes long.
             pass
-        return in_turns(served, runs) | in_turns(commands, runs)
+        times = in_turns(served, runs) | in_turns(commands, runs)
+        return times | in_turns({ASKING_GIT: after_a_switch}, runs)
 
 
 def in_turns(actions: dict[str, Action], runs: int) -> dict[str, float]:
@@ -157,6 +167,8 @@ def main() -> None:
     for name, took in times.items():
         way = name.partition(":")[0]
         base, most = ("`recall`", 2) if way in ("server", "`recall`") else ("bare SDK server's start", 0.25)
+        if name == ASKING_GIT:
+            most = 1
         ratio = took / times[base]
         has_target = way == "server" or (way == "command" and not name.endswith("prompt"))
         verdict = f"{most} | {'met' if ratio <= most else 'MISSED'}" if has_target else " | "
