@@ -147,12 +147,16 @@ class Evidence:
     def commit_shows(self, commit: str, trace: Trace) -> bool:
         memo = self.viewer.session.memo
         key = ("shows", self.location.prefix, commit, trace.key, trace.row.at)
-        if key not in memo:
-            if len(memo) > _REMEMBERED:
-                memo.clear()
-            trees = self._places_to_look(commit, trace)
-            memo[key] = any(traces.shown_in(trace, tree, partial(self._read, tree)) for tree in trees)
-        return memo[key]
+        if key in memo:
+            return memo[key]
+        if len(memo) > _REMEMBERED:
+            memo.clear()
+        trees = self._places_to_look(commit, trace)
+        is_shown = any(traces.shown_in(trace, tree, partial(self._read, tree)) for tree in trees)
+        # The session has other viewers, which would look for a missing record in other files.
+        if is_shown or isinstance(trace.row, Completion):
+            memo[key] = is_shown
+        return is_shown
 
     def _places_to_look(self, commit: str, trace: Trace) -> list[CommitTree]:
         """A record is in its own file, or was moved to one that the viewer does not have as it is there."""
@@ -174,9 +178,10 @@ class Evidence:
         touches = {touch for path in trace.paths for touch in past.of(path)}
         newest = sorted(touches, key=lambda touch: -touch.date)[:_MOST_VERSIONS]
         for touch in newest:
-            # A commit that took a record's file away may have moved it. Then an earlier one had it there.
-            if not self._is_late_enough(touch, trace) or traces.lacks_file(trace, self._commit(touch.commit)):
+            if not self._is_late_enough(touch, trace):
                 continue
+            if traces.lacks_own_file(trace, self._commit(touch.commit)):
+                continue  # This commit took it away, so an earlier one had it.
             if self.commit_shows(touch.commit, trace):
                 return [touch]
         return []

@@ -81,9 +81,10 @@ def is_as_written(trace: Trace, tree: Tree) -> bool:
     return bool(trace.digests) and all(digest(_raw(tree, path)) == known for path, known in trace.digests)
 
 
-def lacks_file(trace: Trace, tree: Tree) -> bool:
-    """Whether a tree has no file where a record was written."""
-    return isinstance(trace.row, UnmergedRecord) and _raw(tree, trace.row.path) is None
+def lacks_own_file(trace: Trace, tree: Tree) -> bool:
+    """Whether the row is a fact, which has a file to itself, and a tree lacks that."""
+    row = trace.row
+    return isinstance(row, UnmergedRecord) and row.entry.kind is Kind.FACT and _raw(tree, row.path) is None
 
 
 def shown_in(trace: Trace, tree: Tree, read: Reader, *, is_origin: bool = False) -> str:
@@ -102,27 +103,19 @@ def _record_in(row: UnmergedRecord, tree: Tree, read: Reader, is_origin: bool) -
     entry, data = row.entry, _raw(tree, row.path)
     if row.own_file:
         return "" if data is None else row.path
-    if _is_retired_by_hand(row, data, read):
-        return ""
     text = entry.text.strip().encode(errors="replace")
     has_text = data is not None and len(text) >= _TELLING_LENGTH and text in data
-    if data and has_text and (is_origin or entry.id.encode(errors="replace") in data):
+    may_be_retired = entry.kind is Kind.FACT and Amendment.RETIRED.encode() in (data or b"").lower()
+    if data and has_text and not may_be_retired and (is_origin or entry.id.encode(errors="replace") in data):
         return row.path
     record = read(row.layout).records.get(entry.id)
+    # `update` tells the store's copy of a retirement, but an editor does not.
+    if record and record.is_retired and entry.status != Amendment.RETIRED:
+        return ""
     # Once a person has reworded it, the store's copy says what they took out.
     if record and (has_text or _letters(hide_private(entry.text)) in _letters(record.title + record.text)):
         return record.path
     return ""
-
-
-def _is_retired_by_hand(row: UnmergedRecord, data: bytes | None, read: Reader) -> bool:
-    """`update` tells the store's copy, but an editor does not. Only a file that has the word is parsed."""
-    if row.entry.kind is not Kind.FACT or row.entry.status == Amendment.RETIRED:
-        return False
-    if data is None or Amendment.RETIRED.encode() not in data.lower():
-        return False
-    record = read(row.layout).records.get(row.entry.id)
-    return record is not None and record.is_retired
 
 
 def _letters(text: str) -> str:

@@ -231,8 +231,8 @@ def test_a_value_that_needs_quotes_is_told_so(repo, connect, head):
     assert "in quotes" in connect(repo).call("orient")
 
 
-@pytest.mark.parametrize("word", ["retired", "Retired"])
-def test_an_unmerged_fact_that_is_retired_by_hand_shows_on_no_branch(repo, connect, word):
+@pytest.mark.parametrize(("word", "name"), [("retired", ""), ("Retired", ""), ("retired", "old.md")])
+def test_an_unmerged_fact_that_is_retired_by_hand_shows_on_no_branch(repo, connect, word, name):
     agent = connect(repo)
     repo.git("switch", "-qc", "side")
     remembered(agent, text="The retired host masks its prompts")
@@ -242,6 +242,7 @@ def test_an_unmerged_fact_that_is_retired_by_hand_shows_on_no_branch(repo, conne
     repo.git("switch", "-q", "side")
     fact = only_fact(repo)
     fact.write_text(fact.read_text(encoding="utf-8").replace("agent:", f"status: {word}\nagent:"), "utf-8")
+    fact.rename(fact.with_name(name or fact.name))
     repo.commit()
     assert "masks" not in agent.call("recall", query="prompts")
     repo.git("switch", "-q", "main")

@@ -331,3 +331,34 @@ def test_a_fact_that_left_its_file_is_judged_without_reading_the_others(repo, ag
     monkeypatch.setattr(objects.Objects, "read", lambda self, name: read.append(name) or real(self, name))
     assert (FALSE in agent.call("recall", query="payments retry")) == fate.startswith("renamed")
     assert 0 < len(read) < 20
+
+
+def test_a_record_whose_shared_file_moved_in_its_squash_is_merged(repo, connect):
+    repo.cli("init", "--layout", "bank")
+    repo.git("add", "--all")
+    repo.git("mv", ".memory-bank", "memory-bank")
+    repo.commit()
+    repo.git("branch", "older")
+    repo.git("switch", "-qc", "side")
+    connect(repo).call("remember", kind="idea", text="Retry payments overnight")
+    repo.commit()
+    repo.git("mv", "memory-bank", ".memory-bank")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "side")
+    repo.commit()
+    repo.git("branch", "-D", "side")
+    repo.git("switch", "-q", "older")
+    assert "overnight" in connect(repo).call("recall", query="payments") and not waiting(repo)
+
+
+def test_a_worktree_that_has_no_memory_checked_out_hides_no_renamed_fact_from_another(repo, agent):
+    earlier = repo.worktree("earlier")
+    [path] = write(agent, repo, "fact")
+    repo.commit()
+    repo.git("mv", path, ".memory-bank/facts/retries.md")
+    repo.commit()
+    sparse = repo.worktree("sparse")
+    sparse.git("sparse-checkout", "set", "src")
+    agent.call("recall", query="payments", root=str(sparse.path))
+    assert FALSE in agent.call("recall", query="payments", root=str(earlier.path))
