@@ -1,11 +1,11 @@
 """What was tried, and whether it has been tried before."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ...layouts.api.model import Amendment, Kind, Record
-from ...layouts.api.requests import Entry
+from ...layouts.api.requests import Entry, some
 from ...storage.short_ids import short
 from ..project import leases
 from ..project.project import Project
@@ -65,9 +65,10 @@ def record(
         by_meaning = meaning.meanwhile(closeness, partial(_cosines, compared))
         # What happened stays true when the files change, so the citations carry no mark that could go stale.
         cites = tuple((path, "") for path, _ in transaction.cite(files))
-        id = transaction.remember(Entry(Kind.ATTEMPT, result, approach, item, cites=cites, status=outcome))
+        entry = Entry(Kind.ATTEMPT, result, approach, item, cites=cites, status=outcome)
         if outcome == "worked":
-            _retire_failures(transaction, approach, [one for one in compared if one.item == item])
+            entry = replace(entry, supersedes=_end_failures(transaction, entry, compared))
+        id = transaction.remember(entry)
         embed = meaning.embed_later(transaction, id)
     cosines = by_meaning() or {}
     with project.session.lock:  # They are of the transaction's reading, so no new one is needed.
@@ -89,13 +90,20 @@ def speak_for(transaction: Transaction, name: str, agent: str) -> str:
     return id
 
 
-def _retire_failures(transaction: Transaction, approach: str, earlier: Iterable[Record]) -> None:
-    """An approach that has worked is no dead end, and must not be listed as one."""
-    for attempt in earlier:
-        is_own_failure = attempt.status != "worked" and not attempt.origin
-        if is_own_failure and likeness.is_repeat(approach, attempt.title):
-            amend.apply(transaction, attempt, Amendment.RETIRED)
-            transaction.say(f"Its failure {short(attempt.id)} is retired, so it bars nothing now.")
+def _end_failures(transaction: Transaction, worked: Entry, earlier: Iterable[Record]) -> str:
+    """An approach that has worked is no dead end. Gives the id of its last failure, to be superseded.
+
+    A record supersedes only one, so failures before that are retired.
+    """
+    names = (worked.item, *transaction.catalog.items[worked.item].former_ids) if worked.item else ("",)
+    failed = (one for one in earlier if one.status != "worked" and one.item in names and not one.origin)
+    ended = [one for one in failed if likeness.is_repeat(worked.title, one.title)]
+    if not ended:
+        return ""
+    for attempt in ended[1:]:
+        amend.apply(transaction, attempt, Amendment.RETIRED)
+    transaction.say(f"No longer a dead end here: {some(short(one.id) for one in ended)}.")
+    return ended[0].id
 
 
 def _earlier(view: View, item: str) -> list[Record]:

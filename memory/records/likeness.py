@@ -95,8 +95,8 @@ def _row(text: str) -> tuple[str, ...]:
     row: list[str] = []
     for element, is_word in _elements(text):
         # Only the first word of a clause can be taken for a verb: "use sort" is not "use sorted".
-        # After the first clause it may also be a noun, as in "users and roles", so it keeps a final "s".
-        is_verb = not row or (row[-1] in _BEFORE_A_VERB and not element.endswith("s"))
+        # It may also be a noun, as in "users and roles", so it keeps a final "s".
+        is_verb = (not row or row[-1] in _BEFORE_A_VERB) and not element.endswith("s")
         if is_word and row and element in _JOINING:
             row.append(_JOINING[0])
         elif is_word and is_verb:

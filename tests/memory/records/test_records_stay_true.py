@@ -102,7 +102,7 @@ def test_an_approach_that_has_since_worked_is_no_longer_barred(repo, connect, la
     reply = agent.call(
         "record_tried", item="F001", approach="Enable gzip", result="Built in", outcome="worked"
     )
-    assert reply.count("is retired") == 2
+    assert re.search(r"No longer a dead end here: \S+, \S+\.", reply)
     overview, brief = agent.call("orient"), agent.call("lock", item="F001")
     assert not any(said in overview + brief for said in ("No such module", "Still none"))
     assert "Too large" in brief and "Built in" in brief and "Readers choke" in overview
@@ -126,3 +126,16 @@ def test_retiring_another_branchs_attempt_says_that_it_stays_there(repo, connect
     repo.commit()
     repo.git("switch", "-q", "main")
     assert "branch side, where it stays as it was" in agent.call("update", id=id, status="retired")
+
+
+def test_a_success_lifts_the_bar_in_other_worktrees_and_after_a_move(repo, connect):
+    agent = connect(repo)
+    agent.call("plan", title="Site", items=[{"name": "Pages"}])
+    agent.call("plan", title="Later", items=[{"name": "Feeds"}])
+    repo.commit()
+    there = {"root": str(repo.worktree("side").path), "approach": "Enable gzip"}
+    agent.call("record_tried", item="site/F001", result="No such module", **there)
+    assert "No such module" in agent.call("orient")
+    agent.call("update", id="site/F001", fields={"plan": "later"}, root=there["root"])
+    agent.call("record_tried", item="later/F002", result="Built in", outcome="worked", **there)
+    assert "No such module" not in agent.call("orient") + agent.call("orient", root=there["root"])
