@@ -27,6 +27,7 @@ ID_IN_NAME = 4
 
 _FRONT_MATTER = re.compile(r"(?:[ \t]*\n)*+---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
+_NEEDS_QUOTES = re.compile(r" *(?:\w+: +|- +)\*|\w+: [^\"'\[{\n]*: ")
 _PLACE_IN_FILE = re.compile(r"(?::|#L\d).*")
 
 
@@ -87,7 +88,7 @@ def _values(path: str, head: str) -> "Mapping[str, Value]":
         found = values.parse(head) or {}
     except values.Malformed as error:
         line, reason = head.count("\n", 0, error.index) + 2, error.reason
-        if "alias" in reason or "mapping values" in reason:
+        if _NEEDS_QUOTES.match(head, head.rfind("\n", 0, error.index) + 1):
             reason += "; put a value that starts with `*` or holds `: ` in quotes"
         raise Unreadable(path, line, reason) from None
     if not isinstance(found, dict):
