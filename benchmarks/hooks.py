@@ -17,8 +17,6 @@ from harness import BEARINGS, Prose, Server, machine, timed
 from peers import BARE_SERVER
 
 FILES = 500
-ASKING_GIT = "command: file, first after a branch switch, with a record for git to judge"
-"""Its limit is that of any first read which must ask git, as in `repository.py`."""
 Action = Callable[[int], object]
 
 
@@ -140,7 +138,8 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
         while call(reading(source(0))) == "{}":  # The first hook is not waited for if it takes long.
             pass
         times = in_turns(served, runs) | in_turns(commands, runs)
-        return times | in_turns({ASKING_GIT: after_a_switch}, runs)
+        switching = "command: file, first after a branch switch, with a record for git to judge"
+        return times | in_turns({switching: after_a_switch}, runs)
 
 
 def in_turns(actions: dict[str, Action], runs: int) -> dict[str, float]:
@@ -167,8 +166,6 @@ def main() -> None:
     for name, took in times.items():
         way = name.partition(":")[0]
         base, most = ("`recall`", 2) if way in ("server", "`recall`") else ("bare SDK server's start", 0.25)
-        if name == ASKING_GIT:
-            most = 1
         ratio = took / times[base]
         has_target = way == "server" or (way == "command" and not name.endswith("prompt"))
         verdict = f"{most} | {'met' if ratio <= most else 'MISSED'}" if has_target else " | "
