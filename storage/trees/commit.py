@@ -5,17 +5,12 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
-from typing import TypeVar
 
 from .. import limits
-from ..errors import Unreadable
 from ..git.objects import Objects
 from ..root import Location
 from .cache import Cache
 from .tree import Tree, join, too_large
-
-T = TypeVar("T")
-G = TypeVar("G")
 
 _FOLDER, _FILE = b"40", b"100"
 """How the mode of a tree's entry begins. Links and submodules have others."""
@@ -72,16 +67,9 @@ class NarrowedTree(CommitTree):
         self._listings, self._ids = whole._listings, whole._ids
         self._paths = paths
 
-    def bulk(
-        self,
-        folder: str,
-        suffix: str,
-        parser: Callable[[str, bytes], T],
-        combine: Callable[[str, list[T | Unreadable]], G],
-    ) -> list[G]:
+    def _bulk_paths(self, folder: str, suffix: str) -> list[str]:
         def is_walked(path: str) -> bool:
             is_hidden = "/." in path.rpartition("/")[0].removeprefix(folder)
             return path.startswith(f"{folder}/") and path.lower().endswith(suffix) and not is_hidden
 
-        results = [self.parse_bytes(path, parser) for path in sorted(filter(is_walked, self._paths(folder)))]
-        return [combine(folder, [result for result in results if result is not None])]
+        return sorted(filter(is_walked, self._paths(folder)))

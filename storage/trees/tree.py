@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -133,8 +133,11 @@ class Tree(ABC):
 
         `combine` gets a group's stable name and its files' results.
         """
-        results = [self.parse_bytes(path, parser) for path in self.walk(folder, suffix)]
+        results = [self.parse_bytes(path, parser) for path in self._bulk_paths(folder, suffix)]
         return [combine(folder, [result for result in results if result is not None])]
+
+    def _bulk_paths(self, folder: str, suffix: str) -> Iterable[str]:
+        return self.walk(folder, suffix)
 
     def load(self, key: str, path: str, parser: Parser[Any], conflicts_ok: bool) -> Any:
         """The cached or new result of a parser, with a failure as a value. For subclasses."""
