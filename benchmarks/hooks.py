@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -17,6 +18,9 @@ from harness import BEARINGS, Prose, Server, machine, timed
 from peers import BARE_SERVER
 
 FILES = 500
+BARE, ALONE = "bare SDK server's start", "command with no server running"
+EDITING = "file, first after a hand edit"
+SWITCHING = "file, first after a branch switch, with a record for git to judge"
 Action = Callable[[int], object]
 
 
@@ -62,7 +66,7 @@ def failure(number: int) -> str:
     return f"Traceback (most recent call last):\n{frames}{error(number)}\n1 failed, 212 passed in 3.1s"
 
 
-def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
+def measure(root: Path, texts: list[str], runs: int) -> list[str]:
     conversations, vocabulary = count(), Prose().vocabulary
 
     def event(name: str, **fields: object) -> dict[str, object]:
@@ -102,16 +106,18 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
             assert f"Note{turn}z" in said, "The hook did not give the new fact"
             return took
 
-        def after_a_hand_edit(turn: int) -> float:
+        def after_a_hand_edit(turn: int, old: str = "readme", new: str = "page") -> float:
             [fact] = (root / ".memory-bank/facts").glob(f"note{turn}z-*.md")
-            fact.write_text(fact.read_text(encoding="utf-8").replace("readme", "page"), encoding="utf-8")
+            text = fact.read_text(encoding="utf-8").replace(f"{old}{turn}q", f"{new}{turn}q")
+            fact.write_text(text, encoding="utf-8")
             took, said = timed(lambda: run(reading(f"page{turn}.txt")))
-            assert f"page{turn}q" in said, "The hook did not give the edited fact"
+            assert f"{new}{turn}q" in said, "The hook did not give the edited fact"
             return took
 
         def after_a_switch(turn: int) -> float:
             """The fact that `seed` deleted is then another branch's, so git is asked what became of it."""
-            subprocess.run(["git", "switch", "--quiet", "--create", f"side{turn}"], cwd=root, check=True)
+            branch = f"side{next(conversations)}"
+            subprocess.run(["git", "switch", "--quiet", "--create", branch], cwd=root, check=True)
             took, said = timed(lambda: run(reading(source(turn))))
             assert "; id f" in said, "The hook did not give the file's facts"
             return took
@@ -119,27 +125,41 @@ def measure(root: Path, texts: list[str], runs: int) -> dict[str, float]:
         queries = [rare(turn) for turn in range(runs + 2)]
         served: dict[str, Action] = {
             "`recall`": lambda n: f"f{n:06}" in server.call("recall", query=queries[n]),
-            "server: prompt": lambda n: f"f{n:06}" in call(event("UserPromptSubmit", prompt=queries[n])),
-            "server: file with records": lambda n: "; id f" in call(reading(source(n))),
-            "server: file with none": lambda n: call(reading("README.md")) == "{}",
-            "server: failed command": lambda n: f"f{n * 10 + 1:06}" in call(failing(n)),
-            "server: end of a turn": lambda n: call(event("Stop", last_assistant_message="Done.")) == "{}",
+            "prompt": lambda n: f"f{n:06}" in call(event("UserPromptSubmit", prompt=queries[n])),
+            "file with records": lambda n: "; id f" in call(reading(source(n))),
+            "file with none": lambda n: call(reading("README.md")) == "{}",
+            "failed command": lambda n: f"f{n * 10 + 1:06}" in call(failing(n)),
+            "end of a turn": lambda n: call(event("Stop", last_assistant_message="Done.")) == "{}",
         }
         commands: dict[str, Action] = {
-            "bare SDK server's start": bare_start,
-            "command: file with records": lambda n: "; id f" in run(reading(source(n))),
-            "command: file with none": lambda n: run(reading("README.md")) == "{}\n",
-            "command: failed command": lambda n: f"f{n * 10 + 1:06}" in run(failing(n)),
-            "command: file, first after a write": after_a_write,
-            "command: file, first after a hand edit": after_a_hand_edit,
-            "command: prompt": lambda n: f"f{n:06}" in run(event("UserPromptSubmit", prompt=queries[n])),
+            BARE: bare_start,
+            "file with records": lambda n: "; id f" in run(reading(source(n))),
+            "file with none": lambda n: run(reading("README.md")) == "{}\n",
+            "failed command": lambda n: f"f{n * 10 + 1:06}" in run(failing(n)),
+            "prompt": lambda n: f"f{n:06}" in run(event("UserPromptSubmit", prompt=queries[n])),
         }
         server.call("recall", query=queries[0])
         while call(reading(source(0))) == "{}":  # The first hook is not waited for if it takes long.
             pass
-        times = in_turns(served, runs) | in_turns(commands, runs)
-        switching = "command: file, first after a branch switch, with a record for git to judge"
-        return times | in_turns({switching: after_a_switch}, runs)
+        changes = {"file, first after a write": after_a_write, EDITING: after_a_hand_edit}
+        switching = {BARE: bare_start, SWITCHING: after_a_switch}
+        rows = ratios("server", in_turns(served, runs))
+        rows += ratios("command", in_turns(commands | changes, runs))
+        rows += ratios("command", in_turns(switching, runs))
+    editing = {EDITING: partial(after_a_hand_edit, old="page", new="leaf")}
+    rows += ratios(ALONE, in_turns(commands | editing, runs))
+    return rows + ratios(ALONE, in_turns(switching, runs))
+
+
+def ratios(way: str, times: dict[str, float]) -> list[str]:
+    """Table rows, each against the first time. A command with no server has no target."""
+    (base, base_ms), *others = times.items()
+    rows = [f"| {base} | {base_ms:.1f} | | | |"]
+    for name, took in others:
+        most = 2 if way == "server" else 0.25 if way == "command" and name != "prompt" else None
+        verdict = f"{most} | {'met' if took / base_ms <= most else 'MISSED'}" if most else " | "
+        rows.append(f"| {way}: {name} | {took:.1f} | {took / base_ms:.2f} | {verdict} |")
+    return rows
 
 
 def in_turns(actions: dict[str, Action], runs: int) -> dict[str, float]:
@@ -160,16 +180,10 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "project").resolve()
-        times = measure(root, seed(root, arguments.records), arguments.runs)
+        rows = measure(root, seed(root, arguments.records), arguments.runs)
     print(f"{machine()}; {arguments.records:,} records; medians of {arguments.runs}")
     print("\n| | ms | Ratio | At most | |\n|---|---|---|---|---|")
-    for name, took in times.items():
-        way = name.partition(":")[0]
-        base, most = ("`recall`", 2) if way in ("server", "`recall`") else ("bare SDK server's start", 0.25)
-        ratio = took / times[base]
-        has_target = way == "server" or (way == "command" and not name.endswith("prompt"))
-        verdict = f"{most} | {'met' if ratio <= most else 'MISSED'}" if has_target else " | "
-        print(f"| {name} | {took:.1f} | {ratio:.2f} | {verdict} |")
+    print(*rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,6 @@ from ..tools import registry
 from ..tools.definition import Reply, Tool, within_limit
 from .asking import Client, Context, connection_of
 from .changes import Watcher
-from .hooks.refilling import Refiller
 from .notifications import Notifications, NotifyingServer
 from .version import VERSION
 
@@ -53,13 +52,19 @@ _log = logging.getLogger("bearings")
 
 
 class App:
-    def __init__(self, session: Session, *, shared: bool = False) -> None:
+    def __init__(
+        self,
+        session: Session,
+        *,
+        shared: bool = False,
+        after_call: Callable[[root.Location], None] = lambda location: None,
+    ) -> None:
         self.session = session
         self._shared = shared
         """Several clients use this process, and one must not speak for another's claim."""
         self._folders: list[str] | None = None
         """Where the client says that it works; None until it has been asked."""
-        self._refiller = Refiller(session)
+        self._after_call = after_call
         notifications = Notifications(Watcher(self._watched_project), self._find_project)
         self.server: Server[Any] = NotifyingServer(
             "bearings",
@@ -119,8 +124,10 @@ class App:
             if self._folders is None and not self.session.root:
                 self._folders = client.folders()
             project = Project(self.session, self.locate(named), bool(named), client, progress)
-            with self._refiller.call(project.location):
+            try:
                 return work(project)
+            finally:
+                self._after_call(project.location)
 
         # A cancelled write still lands whole: its thread runs to the end.
         return await client.run(

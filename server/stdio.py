@@ -3,21 +3,25 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import cast
 
 import anyio
 from mcp.server.stdio import stdio_server
 
 from ..memory.project.session import Session
+from ..storage.errors import Refusal
 from . import collector, dataclass_cache
 from .app import App
 from .early.streams import Streams
+from .hooks.listening import HookListener
 from .lines import Lines
 
 
 def serve(session: Session, streams: Streams) -> None:
     """Serve until either stream closes or a signal arrives."""
-    app = App(session)
+    listener = HookListener(session)
+    app = App(session, after_call=listener.offer)
     dataclass_cache.save()
     collector.for_a_long_run()
 
@@ -26,10 +30,16 @@ def serve(session: Session, streams: Streams) -> None:
         async with stdio_server(file, file) as (incoming, outgoing):
             await app.server.run(incoming, outgoing, app.server.create_initialization_options())
 
+    def end(*signalled: object) -> None:
+        listener.close()
+        shut_down(session)
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, frame: shut_down(session))
+        signal.signal(number, end)
+    with suppress(Refusal):  # An agent may never call a tool.
+        listener.offer(app.locate())
     anyio.run(run)
-    shut_down(session)
+    end()
 
 
 def shut_down(session: Session) -> None:

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -112,7 +111,6 @@ class Agent:
         else:
             self.session = Session(str(repo.path) if repo else "", **({"clock": clock} if clock else {}))
             self._stack.callback(self.session.close)
-            self._stack.callback(wait_for_refills)
             server = App(self.session).server
         if answer:
             options["elicitation_callback"] = _person(answer)
@@ -243,11 +241,12 @@ def wait_until(condition, seconds=60):
         time.sleep(0.01)
 
 
-def wait_for_refills():
-    """Until the servers in this process have brought the hook commands' lookup up to date."""
-    for thread in threading.enumerate():
-        if thread.name == "refiller":
-            thread.join()
+def wait_until_relaying(repo):
+    """Until a server takes the events of this project's hook commands. It declines the first."""
+    from bearings.server.hooks import relay
+    from bearings.storage import root
+
+    wait_until(lambda: relay.ask(root.named(repo.path), "UserPromptSubmit", {}) is not None, 60)
 
 
 def python_process(code, *arguments):

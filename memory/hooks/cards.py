@@ -3,7 +3,7 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 
 from ...layouts.api.model import Kind, Part, Record
@@ -36,13 +36,13 @@ class LiveLookup(Lookup):
         self.connection.close()
 
     @staticmethod
-    def of(view: View) -> Lookup:
+    def of(view: View, granted: Container[str] | None) -> Lookup:
         def version_of(part: Part) -> str:
             """A server knows a part by its identity."""
             return view.tree.derived(f"card version {part.key}", (part,), lambda: os.urandom(8).hex())
 
         lookup = view.tree.derived("hook lookup", (), LiveLookup)
-        batches, off = _batches(view, version_of), settings(view.tree).hooks_off
+        batches, off = _batches(view, version_of, granted), settings(view.tree).hooks_off
         versions = [batch.version for batch in batches.values()]
         if (versions, off) != lookup._filled_from:
             lookup.fill(batches, off=off)
@@ -56,7 +56,7 @@ def fill(lookup: Lookup, view: View, digests: Mapping[Part, bytes], **notes: obj
     def version_of(part: Part) -> str:
         return f"{cached_code.version()} {digests[part].hex()}" if part in digests else ""
 
-    batches = _batches(view, version_of)
+    batches = _batches(view, version_of, None)
     lookup.fill(batches, off=settings(view.tree).hooks_off, grounds=view.grounds_of_copies, **notes)
 
 
@@ -107,7 +107,9 @@ def _caveat(view: View, record: Record) -> str:
     return "; ".join(seen.standing)
 
 
-def _batches(view: View, version_of: Callable[[Part], str]) -> dict[str, Batch]:
+def _batches(
+    view: View, version_of: Callable[[Part], str], granted: Container[str] | None
+) -> dict[str, Batch]:
     # Besides a part itself, its cards depend on what other parts say of its records.
     records = view.records
     said: dict[str, list[object]] = {id: ["replaced"] for id in records.successors}
@@ -129,7 +131,7 @@ def _batches(view: View, version_of: Callable[[Part], str]) -> dict[str, Batch]:
         batches[name] = Batch(version, partial(_of_part, view, part))
     books = tallies.KEEPER.rulebooks(view.tree)
     batches["rules"] = view.tree.derived("rule cards", books, lambda: _batch_of(_of_rules(books)))
-    batches["claims"] = _batch_of(list(_of_claims(view)))
+    batches["claims"] = _batch_of(list(_of_claims(view, granted)))
     return batches
 
 
@@ -155,10 +157,10 @@ def _of_rules(books: Sequence[Rulebook]) -> list[Card]:
     return [Card(rule.id, RULE, wording(rule, by_pattern=True), paths=rule.file_patterns) for rule in rules]
 
 
-def _of_claims(view: View) -> Iterable[Card]:
+def _of_claims(view: View, granted: Container[str] | None) -> Iterable[Card]:
     for claim in view.claims.values():
         item = view.catalog.items.get(claim.item)
-        if item is None or claim.lapsed(view.store.now) or _may_be_ours(view, claim):
+        if item is None or claim.lapsed(view.store.now) or _may_be_ours(view, claim, granted):
             continue
         text = (
             f"{claim.handle} ({claim.place}) is working on {item.id}, {item.name}, which includes this file"
@@ -167,8 +169,8 @@ def _of_claims(view: View) -> Iterable[Card]:
         yield Card(claim.handle, CLAIM, text, paths=paths, until=claim.active + claim.lease)
 
 
-def _may_be_ours(view: View, claim: Claim) -> bool:
-    """A server knows the handles that it granted. A command knows only which worktree it is in."""
-    if view.session.serving and not claim.by_command:
-        return claim.handle in view.session.granted
+def _may_be_ours(view: View, claim: Claim, granted: Container[str] | None) -> bool:
+    """A server knows the handles that it granted to its client. Of a command only the worktree is known."""
+    if granted is not None and not claim.by_command:
+        return claim.handle in granted
     return view.is_here(claim.place)

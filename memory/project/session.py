@@ -39,16 +39,14 @@ class Session:
         *,
         serving: bool = True,
         clock: Callable[[], float] = time.time,
-        in_turn_with: "Session | None" = None,
     ) -> None:
-        """Two sessions of one process that use the same files must take turns, so they share a lock."""
         self.root = root or os.environ.get("BEARINGS_ROOT", "")
         self.serving = serving
         """A server lives long and cannot keep a client waiting; a command is the opposite."""
         self.shows_personal = True
         """Off wherever replies go over HTTP, since whoever reads them may not be this user."""
         self.clock = clock
-        self.lock: threading.RLock = in_turn_with.lock if in_turn_with else threading.RLock()
+        self.lock = threading.RLock()
         """Held while reading or writing, never while waiting for a writer, tests or a person."""
         self._granted: set[str] = set()
         self.declined: set[str] = set()

@@ -5,16 +5,13 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, NoReturn, cast
 
-from ...memory.hooks.state import HookState
 from ...storage.errors import Refusal
 from .. import dataclass_cache
-from . import events
+from . import events, relay
 from .events import Event, Happening
-from .moments import Hook
 from .sources import CommandSource
 
 SECONDS = 8
@@ -32,7 +29,7 @@ def run(client: str, event_name: str = "", root: str = "") -> NoReturn:
         name = event_name or str(fields.get("hook_event_name") or "SessionStart")
         is_start = name.lower() == "sessionstart"
         event = events.read(fields, name)
-        text = _in_time(event, root) if event else ""
+        text = _in_time(event, fields, root) if event else ""
         if is_start and client not in _JSON_CLIENTS:
             output = text and f"{text}\n"
         else:
@@ -44,7 +41,7 @@ def run(client: str, event_name: str = "", root: str = "") -> NoReturn:
         os._exit(0)  # A thread may be stuck, and the client may have stopped listening.
 
 
-def _in_time(event: Event, root: str) -> str:
+def _in_time(event: Event, fields: dict[str, Any], root: str) -> str:
     is_start = event.happening is Happening.START
     said = ["Bearings was slow to read this project's memory. Call `orient`." if is_start else ""]
     sources: list[CommandSource] = []
@@ -56,21 +53,28 @@ def _in_time(event: Event, root: str) -> str:
             said.append("")
             return
         try:
-            with closing(HookState(sources[0].home)) as state:
-                hook = Hook(event, sources[0], state, lambda: True)
-                text = hook.answer()
-                if hook.afterwards:
-                    hook.afterwards()
-            sources[0].close()
+            text = _by_a_server(event, fields, sources[0])
+            if text is None:
+                from .moments import answer_and_finish
+
+                text = answer_and_finish(event, sources[0], lambda: True)
+                sources[0].close()
         except Exception as error:
             cause = " ".join(str(error).split())[:300]
             trouble = f"Bearings could not read this project's memory: {cause} Run `bearings doctor`."
             text = trouble if is_start else ""
         said.append(text)
 
-    if not _finishes(answer, SECONDS) and sources:
+    if not relay.finishes(answer, SECONDS) and sources:
         sources[0].pause_store()
     return said[-1]
+
+
+def _by_a_server(event: Event, fields: dict[str, Any], source: CommandSource) -> str | None:
+    """Another client's server would orient by its own claims, and follow a relative folder from its own."""
+    if event.happening is Happening.START or (event.folder and not os.path.isabs(event.folder)):
+        return None
+    return relay.ask(source.home, event.name, fields)
 
 
 def _read_input() -> dict[str, Any]:
@@ -98,10 +102,3 @@ def _read_input() -> dict[str, Any]:
     if received:
         reader.join(_INPUT_SECONDS * 5)
     return cast(dict[str, Any], events_read[0]) if events_read and isinstance(events_read[0], dict) else {}
-
-
-def _finishes(work: Callable[[], None], seconds: float) -> bool:
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(seconds)
-    return not thread.is_alive()

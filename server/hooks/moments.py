@@ -6,7 +6,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -298,6 +298,16 @@ class Hook:
 
     def _conversation(self) -> AbstractContextManager[Conversation]:
         return self._state.conversation(self._event.conversation, self._now)
+
+
+def answer_and_finish(event: Event, source: Source, is_awaited: Callable[[], bool]) -> str:
+    """For a command. Its client may end once it has the answer, so nothing is left for afterwards."""
+    with closing(HookState(source.home)) as state:
+        hook = Hook(event, source, state, is_awaited)
+        text = hook.answer()
+        if hook.afterwards:
+            hook.afterwards()
+    return text
 
 
 def _is_whole(text: str, reply: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Container, Generator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -25,9 +25,6 @@ _STORE_PAUSE_SECONDS = 60
 _BUSY_SECONDS = 3
 _TRIES = 4
 """One more is needed when the memory has new folders, or changes while it is read."""
-_LATELY_SECONDS = 1800
-_ASKED = "hooks-asked"
-"""An empty file in the cache, whose time is that of the last command which used the lookup."""
 _MARKERS = f"markers-{VERSION}.json"
 
 
@@ -98,8 +95,10 @@ class Source(ABC):
 
 
 class ServerSource(Source):
-    def __init__(self, session: "Session", home: Location) -> None:
+    def __init__(self, session: "Session", home: Location, granted: Container[str] | None) -> None:
+        """`granted` are the handles of the event's client, if they are known."""
         self._session = session
+        self._granted = granted
         self.home = home
 
     @property
@@ -115,13 +114,12 @@ class ServerSource(Source):
         from ...memory.hooks.cards import LiveLookup
 
         with self.reading(location) as view:
-            yield LiveLookup.of(view)
+            yield LiveLookup.of(view, self._granted)
 
 
 class CommandSource(Source):
-    def __init__(self, named: str, folder: str, in_turn_with: "Session | None" = None) -> None:
+    def __init__(self, named: str, folder: str) -> None:
         """Refused where there is no project."""
-        self._in_turn_with = in_turn_with
         named = named or os.environ.get("BEARINGS_ROOT", "")
         start = root.to_path(named) if named else Path(folder if os.path.isdir(folder) else os.getcwd())
         self._markers = _saved_markers(start)
@@ -131,30 +129,18 @@ class CommandSource(Source):
     def session(self) -> "Session":  # pyright: ignore[reportIncompatibleMethodOverride]
         from ...memory.project.session import Session
 
-        return Session(str(self.home.root), serving=False, in_turn_with=self._in_turn_with)
+        return Session(str(self.home.root), serving=False)
 
     @property
     def markers(self) -> Sequence[str]:
         return self._markers
-
-    @contextmanager
-    def lookup(self, location: Location) -> Generator[Lookup]:
-        with self._filled(location) as lookup:
-            with suppress(OSError):
-                _asked_file(location).touch()
-            yield lookup
-
-    def refill(self, location: Location) -> None:
-        """Bring the lookup up to date ahead of the next command."""
-        with self._filled(location):
-            pass
 
     def close(self) -> None:
         if "session" in vars(self):
             self.session.close()
 
     @contextmanager
-    def _filled(self, location: Location) -> Generator[Lookup]:
+    def lookup(self, location: Location) -> Generator[Lookup]:
         name = f"hooks-{VERSION}.sqlite"
         # As in `Session.words_file`: the words of personal records stay out of the repository.
         is_personal = personal.exists()
@@ -190,20 +176,9 @@ class CommandSource(Source):
                 if watched == stamped:
                     cards.fill(lookup, view, tree.digests, stamp=now, watched=watched)
                     if list(watched) != known:
-                        _save_markers(location)
+                        save_markers(location)
                     return
         raise Refusal("The memory's files keep changing.")
-
-
-def commands_asked_lately(location: Location) -> bool:
-    try:
-        return time.time() - _asked_file(location).stat().st_mtime < _LATELY_SECONDS
-    except OSError:
-        return False
-
-
-def _asked_file(location: Location) -> Path:
-    return root.below(location.state, f"cache/{location.cache_id}-{_ASKED}")
 
 
 def _markers_of_layouts() -> Sequence[str]:
@@ -220,7 +195,7 @@ def _saved_markers(start: Path) -> Sequence[str]:
     return _markers_of_layouts()
 
 
-def _save_markers(location: Location) -> None:
+def save_markers(location: Location) -> None:
     path = location.cache_file(_MARKERS, shared=True)
     if path:
         with suppress(OSError):

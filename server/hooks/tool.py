@@ -43,7 +43,7 @@ def answer(
     states, home = project.session.singleton(_States), project.location
     if not states.lock.acquire(timeout=SECONDS):
         return SILENCE
-    source = ServerSource(project.session, home)
+    source = ServerSource(project.session, home, project.session.granted)
     afterwards = None
     try:
         event = events.read({**fields, "agent_id": fields.get("agent_id") or thread})

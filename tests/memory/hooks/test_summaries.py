@@ -12,7 +12,7 @@ from bearings.memory.hooks.lookup import SCHEMA, Lookup
 from bearings.server.hooks.sources import CommandSource
 from bearings.storage.trees.disk import group_of
 
-from support import remembered, wait_for_refills
+from support import remembered
 from sweeps import SWEEPING
 
 FACTS = 150
@@ -87,7 +87,6 @@ def test_only_the_groups_that_a_change_bears_on_are_loaded(repo, agent, loaded):
 def test_a_fact_that_was_deleted_by_hand_loads_no_other_group(repo, agent, loaded):
     before = set(repo.files())
     remembered(agent, text="Soon to be deleted by hand", files=["notes.txt"])
-    wait_for_refills()
     [path] = set(repo.files()) - before
     (repo.path / path).unlink()
     loaded.clear()
@@ -140,7 +139,6 @@ def test_any_run_of_changes_leaves_what_a_new_lookup_would_hold(repo, agent, con
     ]
     for change in chance.sample(changes * 2, len(changes) * 2):
         change()
-        wait_for_refills()
         if chance.random() < 0.7:
             settle()
         assert of_a_command(repo) == from_nothing(repo)

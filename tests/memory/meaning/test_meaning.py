@@ -1,5 +1,6 @@
 """Search by meaning, with the real model."""
 
+import json
 import sqlite3
 import threading
 from contextlib import closing
@@ -60,6 +61,17 @@ def test_every_way_in_finds_a_record_that_shares_no_word(with_model, agent):
     assert "much like" in agent.call("remember", text="An unclosed cursor keeps its DB link open for good")
     for chat in ("keep going", "thanks, looks good", "write a haiku about Mondays"):
         assert "## Related" not in agent.call("orient", task=chat)
+
+
+def test_a_prompt_hook_that_runs_as_a_command_has_the_model_of_a_running_server(with_model, agent, servers):
+    def at_the_prompt():
+        return with_model.cli(
+            "hook-event", "gemini", "BeforeAgent", input=json.dumps({"prompt": QUESTION})
+        ).stdout
+
+    assert at_the_prompt() == "{}\n"
+    servers(with_model.path)
+    wait_until(lambda: FACTS["photos"] in at_the_prompt(), 60)
 
 
 def test_hits_say_so_when_none_has_a_word_of_the_query(agent):

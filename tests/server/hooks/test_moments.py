@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import remembered
+from support import remembered, wait_until_relaying
 
 ERROR = "Traceback (most recent call last):\nsqlite3.OperationalError: database is locked"
 REMEDY = "`database is locked` means that two test workers share a file. Pass -n 0."
@@ -72,8 +72,11 @@ def agent(repo, connect):
     return connect(repo)
 
 
-@pytest.fixture(params=["tool", "command"])
-def talk(request, repo, agent):
+@pytest.fixture(params=["tool", "command", "command beside a server"])
+def talk(request, repo, agent, servers):
+    if request.param == "command beside a server":
+        servers(repo.path)
+        wait_until_relaying(repo)
     return Conversation(repo, agent, request.param == "tool")
 
 
