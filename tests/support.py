@@ -246,7 +246,7 @@ def wait_until_relaying(repo):
     from bearings.server.hooks import relay
     from bearings.storage import root
 
-    wait_until(lambda: relay.ask(root.named(repo.path), "UserPromptSubmit", {}) is not None, 60)
+    wait_until(lambda: relay.ask(root.named(repo.path), "PostToolUse", {"tool_name": "Read"}) is not None, 60)
 
 
 def python_process(code, *arguments):

@@ -1,7 +1,8 @@
 """A server takes the events that hook commands hand to it. See `relay.py` for the other side.
 
 It declines one that the command would answer sooner: while it is busy, and until it has read the project.
-It reads the project when the first event comes, so it spends nothing where no command asks.
+It reads the project when the first event comes, so it spends nothing where no command asks. A prompt is taken
+even then, since the command would have to read all as well, and it starts the loading of the model.
 """
 
 import json
@@ -22,8 +23,6 @@ from ...storage.root import Location
 from . import relay
 
 _PATIENCE_SECONDS = 0.25
-_AWAITED_SECONDS = 7
-"""The command gives up after eight, counted from its own start."""
 _log = logging.getLogger("bearings")
 
 
@@ -42,9 +41,9 @@ class HookListener:
     def offer(self, location: Location) -> None:
         """Let the commands of a project find this server. It costs one `stat` if they can already."""
         known = self._offered.get(location.cache_id)
-        if known and os.path.exists(known[1]):
-            return
         with suppress(OSError, Refusal):
+            if known and known[0].state == location.state and os.path.exists(known[1]):
+                return
             note = location.cache_file(relay.NOTE + self._name)
             with self._lock:
                 if note is None or self._is_closed or self._listener is None:
@@ -85,7 +84,8 @@ class HookListener:
             deliver_challenge(connection, self._key)
             answer_challenge(connection, self._key)
             request = relay.Request(*json.loads(connection.recv_bytes()))
-            connection.send_bytes(json.dumps(self._answer(request)).encode())
+            if request.settings == relay.settings() and request.project in self._offered:
+                connection.send_bytes(json.dumps(self._answer(request)).encode())
             return
         for location, _ in list(self._offered.values()):  # Whoever gave up waiting has removed a note.
             self.offer(location)
@@ -94,23 +94,22 @@ class HookListener:
         from . import events, moments
         from .sources import ServerSource
 
-        deadline = time.monotonic() + _AWAITED_SECONDS
-        if request.settings != relay.settings() or request.project not in self._offered:
-            return None
         home, _ = self._offered[request.project]
         event = events.read(request.fields, request.name)
-        if event is None or not self._has_read(home) or not self._is_free():
-            return None
-        # The command may be another client's, so the handles that this server granted say nothing of it.
-        source = ServerSource(self._session, home, granted=None)
-        return moments.answer_and_finish(event, source, lambda: time.monotonic() < deadline)
-
-    def _has_read(self, home: Location) -> bool:
+        text = None
+        if (
+            event
+            and (event.happening is events.Happening.PROMPT or self._is_read.get(home))
+            and self._is_free()
+        ):
+            # The command may be another client's, so the handles that this server granted say nothing of it.
+            source = ServerSource(self._session, home, granted=None)
+            text = moments.answer_and_finish(event, source, lambda: time.time() < request.deadline)
         with self._lock:
             if home not in self._is_read:
                 self._is_read[home] = False
                 _in_background(partial(self._read, home))
-            return self._is_read[home]
+        return text
 
     def _read(self, home: Location) -> None:
         from .sources import ServerSource, save_markers

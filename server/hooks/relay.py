@@ -13,6 +13,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 NOTE = "server-"
 _GREETING_SECONDS = 0.5
+_ANSWER_SECONDS = 4
+"""This leaves a command the time to answer by itself."""
 
 
 class Request(NamedTuple):
@@ -38,24 +41,29 @@ class Request(NamedTuple):
     settings: list[str]
     name: str
     fields: Mapping[str, Any]
+    deadline: float
+    """By the clock. What the server finds later may not be heard."""
 
 
 def ask(home: Location, name: str, fields: Mapping[str, Any]) -> str | None:
-    """What a server has to say at an event. None if no server takes it."""
+    """What a server has to say at an event. None if no server takes it.
+
+    The first that fits decides, or each of them would read the project.
+    """
     for note in notes(home):
         connection = greet(note)
         if connection is None:
             continue
         with suppress(OSError, EOFError, ValueError, RecursionError), connection:
-            connection.send_bytes(json.dumps(Request(home.cache_id, settings(), name, fields)).encode())
-            text = json.loads(connection.recv_bytes())
-            if text is not None:
-                return text
+            request = Request(home.cache_id, settings(), name, fields, time.time() + _ANSWER_SECONDS)
+            connection.send_bytes(json.dumps(request).encode())
+            is_answered = connection.poll(_ANSWER_SECONDS + _GREETING_SECONDS)
+            return json.loads(connection.recv_bytes()) if is_answered else None
     return None
 
 
 def settings() -> list[str]:
-    """All outside the project that an answer depends on. A server with others does not take an event."""
+    """These decide which records there are. A server with others hangs up."""
     store = [os.environ.get(name, "") for name in ("BEARINGS_STORE", "BEARINGS_PROJECT")]
     return [VERSION, sys.prefix, str(personal.location().root), *store]
 
@@ -84,7 +92,7 @@ def greet(note: Path) -> "Link | None":
     """A connection to a note's server, once each side has proved that it has the key.
 
     The note of one that is gone is removed. So is that of one that is suspended, or every hook would wait for
-    it. A server puts its note back when it goes on.
+    it. A server puts its note back when it goes on, and at any call.
     """
     from multiprocessing import AuthenticationError
     from multiprocessing.connection import Client

@@ -75,6 +75,30 @@ def test_the_first_event_is_answered_while_the_server_reads_the_project(project,
     wait_until(lambda: not after_reading(project)[1], 60)
 
 
+def test_the_first_prompt_is_taken(project, servers):
+    servers(project.path)
+    asking = root.named(project.path), "BeforeAgent", {"prompt": "Is notes.txt ASCII?"}
+    assert "Keep it ASCII" in relay.ask(*asking)
+
+
+def test_a_command_stops_waiting_for_a_server_that_is_stuck_in_its_answer(project, monkeypatch):
+    may_go_on = threading.Event()
+    with closing(Session(str(project.path))) as session, closing(HookListener(session)) as listener:
+        listener.offer(session.locate())
+        monkeypatch.setattr(listener, "_answer", lambda request: may_go_on.wait(60) and "Late")
+        monkeypatch.setattr(relay, "_ANSWER_SECONDS", 0)
+        assert relay.ask(session.locate(), "AfterTool", READING) is None
+        may_go_on.set()
+
+
+def test_a_server_follows_the_state_folder_when_that_is_moved(project, server, tmp_path):
+    project.cli("doctor", env={"BEARINGS_STATE": str(tmp_path / "state")})
+    server.call("orient")
+    [note] = notes(project)
+    assert note.is_relative_to(tmp_path / "state")
+    wait_until_relaying(project)
+
+
 def test_a_server_takes_its_note_with_it_and_another_goes_on(project, servers):
     first, second = servers(project.path, project.path)
     wait_until(lambda: len(notes(project)) == 2)
