@@ -55,7 +55,15 @@ def medians(title: str, actions: dict[str, Callable[[int], object]], runs: int) 
         order = chance.sample(list(actions), len(actions))
         rounds.append({name: timed(partial(actions[name], turn))[0] for name in order})
     for name in actions:
-        print(f"| {title} | {name} | {median(one[name] for one in rounds[2:]):.1f} ms |", flush=True)
+        gap = excess([one[name] - one["words"] for one in rounds[2:]]) if name != "words" else ""
+        print(f"| {title} | {name} | {median(one[name] for one in rounds[2:]):.1f} ms | {gap} |", flush=True)
+
+
+def excess(differences: list[float]) -> str:
+    """Their median, and the sign test's 95% interval for it."""
+    ordered, count = sorted(differences), len(differences)
+    outside = max(0, int(count / 2 - 0.98 * count**0.5) - 1)
+    return f"{median(ordered):+.1f} ({ordered[outside]:+.1f} to {ordered[-1 - outside]:+.1f})"
 
 
 def has_model(server: Server) -> bool:
@@ -88,8 +96,8 @@ def compare(scratch: Path, size: int, runs: int, beside: Path | None) -> None:
     def remember(_: Bearings, server: Server, __: int) -> None:
         server.call("remember", text=prose.words(8))
 
-    print("| Call | By | Median |\n|---|---|---|")
-    medians("start", {name: partial(start, who) for name, who in projects.items()}, min(runs, 7))
+    print("| Call | By | Median | More than by words, in the same round |\n|---|---|---|---|")
+    medians("start", {name: partial(start, who) for name, who in projects.items()}, min(runs, 31))
     with ExitStack() as stack:
         servers = {name: stack.enter_context(who.start()) for name, who in projects.items()}
 
@@ -108,7 +116,7 @@ def compare(scratch: Path, size: int, runs: int, beside: Path | None) -> None:
         medians("`remember`, after a search", each(remember), runs)
         for name, server in servers.items():
             server.call("orient", task=tasks[0].title)
-            print(f"| Peak memory | {name} | {server.peak_megabytes():.0f} MB |")
+            print(f"| Peak memory | {name} | {server.peak_megabytes():.0f} MB | |")
 
 
 def main() -> None:

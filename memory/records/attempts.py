@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from ...layouts.api.model import Amendment, Kind, Record
 from ...layouts.api.requests import Entry, some
@@ -45,6 +44,7 @@ def record(
     agent: str,
     files: Sequence[str] = (),
 ) -> AttemptResult:
+    """A question is compared by meaning too. A write is not, since the model would slow it by a tenth."""
     project = project.following(name, agent)
     if not result:
         project.keep_alive(agent)
@@ -61,8 +61,6 @@ def record(
         item = speak_for(transaction, name, agent)
         earlier = _earlier(transaction, item)
         compared = earlier[:_COMPARED]
-        closeness = meaning.closeness(transaction, approach) if compared else None
-        by_meaning = meaning.meanwhile(closeness, partial(_cosines, compared))
         # What happened stays true when the files change, so the citations carry no mark that could go stale.
         cites = tuple((path, "") for path, _ in transaction.cite(files))
         entry = Entry(Kind.ATTEMPT, result, approach, item, cites=cites, status=outcome)
@@ -70,9 +68,8 @@ def record(
             entry = replace(entry, supersedes=_end_failures(transaction, entry, compared))
         id = transaction.remember(entry)
         embed = meaning.embed_later(transaction, id)
-    cosines = by_meaning() or {}
     with project.session.lock:  # They are of the transaction's reading, so no new one is needed.
-        best, repeats = _closest(approach, compared, cosines)
+        best, repeats = _closest(approach, compared, {})
         alike = tuple(map(transaction.with_caveats, best))
     embed()
     return AttemptResult(id, item, alike, repeats, len(earlier), transaction.written)

@@ -211,7 +211,7 @@ def embed_ahead(project: Project, texts: Sequence[str]) -> None:
 def embed_later(transaction: Transaction, id: str) -> Callable[[], None]:
     """Gives a function that has a new record embedded, if the model is loaded. Otherwise a search will.
 
-    Call it after the answer of `meanwhile`, whose vector then serves for the record too.
+    Call it last. After a `meanwhile`, the vector of that then serves for the record too.
     """
     found = embedder(transaction)
     loaded = found and found.loaded

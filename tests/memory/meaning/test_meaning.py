@@ -84,7 +84,20 @@ def test_a_reworded_attempt_is_shown_and_an_opposite_is_not_called_a_repeat(agen
     for approach in ("Shrink images prior to upload", "Resize the pictures after sending them"):
         reply = agent.call("record_tried", approach=approach)
         assert "Too blurry" in reply and "Something like it" in reply and "This was tried" not in reply
-    assert "Too blurry" in agent.call("record_tried", approach="Scale the photos down first", result="No")
+
+
+def test_recording_an_attempt_leaves_the_model_to_the_background(with_model, agent, monkeypatch):
+    from bearings.storage.meaning.model import Model
+
+    agent.call("record_tried", approach="Resize the pictures before sending them", result="Too blurry")
+    agent.call("recall", query=QUESTION)
+    before, threads, embed = stored(with_model), set(), Model.embed
+    monkeypatch.setattr(
+        Model, "embed", lambda model, text: threads.add(threading.current_thread().name) or embed(model, text)
+    )
+    assert "Too blurry" in agent.call("record_tried", approach="Resize pictures before sending", result="No")
+    wait_until(lambda: len(stored(with_model)) > len(before))
+    assert threads == {"embedder"}
 
 
 def test_the_end_of_a_long_record_and_its_when_are_found(agent):
@@ -268,20 +281,20 @@ def test_damaged_vectors_are_made_again(with_model, agent, connect, damage):
     assert len(stored(with_model)) == len(FACTS)
 
 
-def test_a_write_finds_rewordings_of_what_another_process_has_just_written(with_model, agent):
+def test_a_call_finds_rewordings_of_what_another_process_has_just_written(with_model, agent):
     agent.call("recall", query=QUESTION)
     with_model.cli("record-tried", "Resize the pictures before sending them", "--result", "Too blurry")
-    assert "Too blurry" in agent.call("record_tried", approach="Shrink images prior to upload", result="No")
+    assert "Too blurry" in agent.call("record_tried", approach="Shrink images prior to upload")
     with_model.cli("remember", "The scheduler runs its jobs in UTC")
     assert "much like" in agent.call("remember", text="Scheduled tasks are executed in the UTC time zone")
 
 
-def test_a_write_finds_rewordings_of_the_write_before_it(agent, monkeypatch):
+def test_a_call_finds_rewordings_of_the_write_before_it(agent, monkeypatch):
     from bearings.storage.meaning.embedder import Embedder
 
     agent.call("recall", query=QUESTION)
     monkeypatch.setattr(Embedder, "request", lambda self, wanted: None)
     agent.call("record_tried", approach="Resize the pictures before sending them", result="Too blurry")
-    assert "Too blurry" in agent.call("record_tried", approach="Shrink images prior to upload", result="No")
+    assert "Too blurry" in agent.call("record_tried", approach="Shrink images prior to upload")
     remember(agent, "The scheduler runs its jobs in UTC")
     assert "much like" in agent.call("remember", text="Scheduled tasks are executed in the UTC time zone")
