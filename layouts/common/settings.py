@@ -17,7 +17,7 @@ from .sections import misnamed
 
 PATH = ".memory-bank/bearings.toml"
 _WANTED: dict[object, str] = {str: "text in quotes", int: "a whole number above 0", bool: "true or false"}
-MOMENTS = ("start", "prompt", "file", "failure", "fix", "subagent", "checkpoint")
+MOMENTS = ("start", "prompt", "file", "failure", "fix", "attempt", "subagent", "checkpoint")
 """When a hook acts, as `hooks_off` names it."""
 
 

@@ -44,7 +44,7 @@ def record(
     agent: str,
     files: Sequence[str] = (),
 ) -> AttemptResult:
-    """A question is compared by meaning too. A write is not, since the model would slow it by a tenth."""
+    """A question is compared by meaning too. The model would slow a write, so there see `reworded`."""
     project = project.following(name, agent)
     if not result:
         project.keep_alive(agent)
@@ -73,6 +73,17 @@ def record(
         alike = tuple(map(transaction.with_caveats, best))
     embed()
     return AttemptResult(id, item, alike, repeats, len(earlier), transaction.written)
+
+
+def reworded(view: View, approach: str, name: str) -> list[Record]:
+    """What the model, if it is loaded, would have added to the reply of a write. A hook brings these."""
+    closeness = meaning.closeness(view, approach)
+    if closeness is None:
+        return []
+    item = view.catalog.find_item(name) if name else None
+    earlier = _earlier(view, item.id if item else "")[:_COMPARED]
+    others = [attempt for attempt in earlier if attempt.title != approach]
+    return _closest(approach, others, _cosines(others, closeness))[0]
 
 
 def speak_for(transaction: Transaction, name: str, agent: str) -> str:

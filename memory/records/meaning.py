@@ -4,8 +4,8 @@ A process loads the model when it first searches, on another thread. Only `readi
 holds no lock meanwhile. All else takes what is there: until the model is loaded `closeness` gives None, and
 until a record is embedded its cosine is None. Callers then go by words.
 
-No text is embedded under the write lock. A write has it done `meanwhile`, as it syncs its files, or has it
-done before with `embed_ahead` if what it stores depends on the answer.
+No text is embedded under the write lock. A write that compares by meaning has it done `meanwhile`, as it
+syncs its files, or before with `embed_ahead` if what it stores depends on the answer.
 """
 
 import time

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NoReturn, cast
 
 from ...storage.errors import Refusal
@@ -55,10 +55,7 @@ def _in_time(event: Event, fields: dict[str, Any], root: str) -> str:
         try:
             text = _by_a_server(event, fields, sources[0])
             if text is None:
-                from .moments import answer_and_finish
-
-                text = answer_and_finish(event, sources[0], lambda: True)
-                sources[0].close()
+                text = _alone(event, sources[0])
         except Exception as error:
             cause = " ".join(str(error).split())[:300]
             trouble = f"Bearings could not read this project's memory: {cause} Run `bearings doctor`."
@@ -75,6 +72,14 @@ def _by_a_server(event: Event, fields: dict[str, Any], source: CommandSource) ->
     if event.happening is Happening.START or (event.folder and not os.path.isabs(event.folder)):
         return None
     return relay.ask(source.home, event.name, fields)
+
+
+def _alone(event: Event, source: CommandSource) -> str:
+    from ...memory.hooks.state import HookState
+    from .moments import answer_and_finish
+
+    with closing(source), closing(HookState(source.home)) as state:
+        return answer_and_finish(event, source, state)
 
 
 def _read_input() -> dict[str, Any]:

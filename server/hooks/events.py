@@ -54,6 +54,13 @@ class Run(NamedTuple):
     output: str
 
 
+class Attempt(NamedTuple):
+    """One that the agent has just recorded."""
+
+    approach: str
+    item: str
+
+
 class Event(NamedTuple):
     name: str
     happening: Happening
@@ -67,6 +74,7 @@ class Event(NamedTuple):
     run: Run | None = None
     own_reply: str = ""
     """What a tool or command of Bearings has just told the agent."""
+    attempt: Attempt | None = None
     is_resumed: bool = False
     occasion: str = ""
     """The same for each of our entries that a client runs at one event. Empty if that cannot be told."""
@@ -153,6 +161,9 @@ def _after_tool(event: Event, fields: Mapping[str, Any]) -> Event | None:
     if fields.get("is_interrupt") in (True, "true"):
         return None
     if "bearings" in tool:
+        # OpenCode's names lack the prefix, and its script adds no text to the reply of an MCP tool.
+        if re.fullmatch("mcp.*record_tried", tool) and given.get("result") and not failed:
+            event = event._replace(attempt=Attempt(_text(given, "approach"), _text(given, "item")))
         return event._replace(own_reply=_ends(_flat(_decoded(response)), _OUTPUT_CHARS))
     if re.search("bash|shell|terminal", tool):
         output = _text(fields, "error", "error_message") if failed else ""

@@ -10,13 +10,14 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Listener, answer_challenge, deliver_challenge
 from pathlib import Path
 
+from ...memory.hooks.state import Conversation, HookState
 from ...memory.project.session import Session
 from ...storage.errors import Refusal
 from ...storage.root import Location
@@ -24,6 +25,25 @@ from . import relay
 
 _PATIENCE_SECONDS = 0.25
 _log = logging.getLogger("bearings")
+
+
+class _Late(Exception):
+    pass
+
+
+class _StateUntil(HookState):
+    """After the deadline the command answers by itself, and must not find its event noted as answered."""
+
+    def __init__(self, location: Location, deadline: float) -> None:
+        super().__init__(location)
+        self._deadline = deadline
+
+    @contextmanager
+    def conversation(self, key: str, now: float) -> Generator[Conversation]:
+        with super().conversation(key, now) as conversation:
+            if time.time() > self._deadline:
+                raise _Late
+            yield conversation
 
 
 class HookListener:
@@ -48,6 +68,9 @@ class HookListener:
             with self._lock:
                 if note is None or self._is_closed or self._listener is None:
                     return
+                if known and known[1] != note:  # The state folder was moved.
+                    with suppress(OSError):
+                        known[1].unlink()
                 self._offered[location.cache_id] = location, note
                 with open(note, "xb", opener=partial(os.open, mode=0o600)) as file:
                     file.write(self._key)
@@ -104,7 +127,8 @@ class HookListener:
         ):
             # The command may be another client's, so the handles that this server granted say nothing of it.
             source = ServerSource(self._session, home, granted=None)
-            text = moments.answer_and_finish(event, source, lambda: time.time() < request.deadline)
+            with suppress(_Late), closing(_StateUntil(home, request.deadline)) as state:
+                text = moments.answer_and_finish(event, source, state)
         with self._lock:
             if home not in self._is_read:
                 self._is_read[home] = False

@@ -6,7 +6,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -164,6 +164,10 @@ class Hook:
                 with self._source.lookup(location) as lookup:
                     if "failure" not in lookup.note("off"):
                         quoting += self._seen_from_home(location, lookup.quoting(run.output))
+        alike: list[Card] = []
+        if event.attempt:
+            location = self._home_in(self._here)
+            alike = self._seen_from_home(location, self._source.reworded(location, event.attempt))
         paths, citing = self._cards_for_files([*event.edited, *event.read])
         with self._conversation() as conversation:
             if self._is_repeat(conversation):
@@ -173,6 +177,7 @@ class Hook:
             self._note_edits(conversation)
             failures = _note_run(conversation, run, quoting) if run else 0
             text = self._give(conversation, "failure", "on this error", quoting)
+            text = text or self._give(conversation, "attempt", "on attempts that may be like this one", alike)
             if not text and not failures:
                 ranked = _ranked(citing, conversation)
                 text = self._give(conversation, "file", f"on {', '.join(paths[:3])}", ranked)
@@ -300,13 +305,12 @@ class Hook:
         return self._state.conversation(self._event.conversation, self._now)
 
 
-def answer_and_finish(event: Event, source: Source, is_awaited: Callable[[], bool]) -> str:
+def answer_and_finish(event: Event, source: Source, state: HookState) -> str:
     """For a command. Its client may end once it has the answer, so nothing is left for afterwards."""
-    with closing(HookState(source.home)) as state:
-        hook = Hook(event, source, state, is_awaited)
-        text = hook.answer()
-        if hook.afterwards:
-            hook.afterwards()
+    hook = Hook(event, source, state, lambda: True)
+    text = hook.answer()
+    if hook.afterwards:
+        hook.afterwards()
     return text
 
 

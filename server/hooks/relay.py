@@ -42,7 +42,7 @@ class Request(NamedTuple):
     name: str
     fields: Mapping[str, Any]
     deadline: float
-    """By the clock. What the server finds later may not be heard."""
+    """By the clock. A server that is not ready to answer by then declines."""
 
 
 def ask(home: Location, name: str, fields: Mapping[str, Any]) -> str | None:

@@ -16,6 +16,7 @@ from ...storage import database, personal, root
 from ...storage.errors import Refusal
 from ...storage.root import Location
 from ..version import VERSION
+from .events import Attempt
 
 if TYPE_CHECKING:
     from ...memory.project.session import Session
@@ -70,6 +71,10 @@ class Source(ABC):
                 self.pause_store()
             yield view
 
+    def reworded(self, location: Location, attempt: Attempt) -> list[Card]:
+        """Earlier attempts that are close in meaning. Only a server has the model."""
+        return []
+
     def pause_store(self) -> None:
         if os.environ.get("BEARINGS_STORE"):
             with suppress(OSError):
@@ -115,6 +120,16 @@ class ServerSource(Source):
 
         with self.reading(location) as view:
             yield LiveLookup.of(view, self._granted)
+
+    def reworded(self, location: Location, attempt: Attempt) -> list[Card]:
+        from ...layouts.common.settings import settings
+        from ...memory.hooks import cards
+        from ...memory.records import attempts
+
+        with self.reading(location) as view:
+            if "attempt" in settings(view.tree).hooks_off:
+                return []
+            return [cards.card(view, record) for record in attempts.reworded(view, *attempt)]
 
 
 class CommandSource(Source):

@@ -100,6 +100,33 @@ def test_recording_an_attempt_leaves_the_model_to_the_background(with_model, age
     assert threads == {"embedder"}
 
 
+def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, agent):
+    def after_recording(approach, conversation, **more):
+        given = {"approach": approach, "result": "No", **more}
+        reply = agent.call("record_tried", **given)
+        event = {"hook_event_name": "PostToolUse", "session_id": conversation, "tool_response": reply}
+        said = agent.call(
+            "hook", tool_name="mcp__bearings__record_tried", tool_input=json.dumps(given), **event
+        )
+        return reply, said
+
+    agent.call("plan", title="Gallery", items=[{"name": "Uploads"}])
+    agent.call(
+        "record_tried", approach="Resize the pictures before sending them", result="Too blurry", item="F001"
+    )
+    assert after_recording("Restart the worker", "one")[1] == "{}"
+    agent.call("recall", query=QUESTION)
+    reply, said = after_recording("Shrink images prior to upload", "one", item="F001")
+    assert (
+        "Too blurry" not in reply and "Too blurry" in said and "Shrink" not in said and "worker" not in said
+    )
+    assert after_recording("Scale the photos down first", "one", item="F001")[1] == "{}"
+    reply, said = after_recording("Resize the pictures after sending them", "two", item="F001")
+    assert "Too blurry" in reply and "Too blurry" not in said
+    with_model.write(".memory-bank/bearings.toml", 'hooks_off = ["attempt"]')
+    assert after_recording("Make the images smaller before the upload", "three", item="F001")[1] == "{}"
+
+
 def test_the_end_of_a_long_record_and_its_when_are_found(agent):
     filler = "The release train leaves on Tuesdays and the notes are drafted on Mondays. " * 40
     long = remember(agent, filler + "Passwords are hashed with Argon2 and salted. " * 8, kind="note")

@@ -14,7 +14,7 @@ from multiprocessing.connection import Client, Listener
 
 import pytest
 from bearings.memory.project.session import Session
-from bearings.server.hooks import relay
+from bearings.server.hooks import moments, relay
 from bearings.server.hooks.listening import HookListener
 from bearings.storage import root
 
@@ -81,21 +81,34 @@ def test_the_first_prompt_is_taken(project, servers):
     assert "Keep it ASCII" in relay.ask(*asking)
 
 
-def test_a_command_stops_waiting_for_a_server_that_is_stuck_in_its_answer(project, monkeypatch):
-    may_go_on = threading.Event()
+def test_a_server_that_is_late_leaves_the_event_to_the_command(project, monkeypatch):
+    event = {"session_id": "one", "timestamp": "2026-03-31T10:00:00Z", "prompt": "Is notes.txt ASCII?"}
+    may_go_on, has_ended, answer = threading.Event(), threading.Event(), moments.answer_and_finish
+
+    def late(*arguments):
+        try:
+            return may_go_on.wait(60) and answer(*arguments)
+        finally:
+            has_ended.set()
+
     with closing(Session(str(project.path))) as session, closing(HookListener(session)) as listener:
         listener.offer(session.locate())
-        monkeypatch.setattr(listener, "_answer", lambda request: may_go_on.wait(60) and "Late")
-        monkeypatch.setattr(relay, "_ANSWER_SECONDS", 0)
-        assert relay.ask(session.locate(), "AfterTool", READING) is None
-        may_go_on.set()
+        with monkeypatch.context() as patch:
+            patch.setattr(moments, "answer_and_finish", late)
+            patch.setattr(relay, "_ANSWER_SECONDS", 0)
+            assert relay.ask(session.locate(), "BeforeAgent", event) is None
+            may_go_on.set()
+            assert has_ended.wait(60)
+        wait_until_relaying(project)
+    assert "ASCII" in project.cli("hook-event", "gemini", "BeforeAgent", input=json.dumps(event)).stdout
 
 
 def test_a_server_follows_the_state_folder_when_that_is_moved(project, server, tmp_path):
+    [old] = notes(project)
     project.cli("doctor", env={"BEARINGS_STATE": str(tmp_path / "state")})
     server.call("orient")
     [note] = notes(project)
-    assert note.is_relative_to(tmp_path / "state")
+    assert note.is_relative_to(tmp_path / "state") and not old.exists()
     wait_until_relaying(project)
 
 
