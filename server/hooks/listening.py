@@ -8,6 +8,7 @@ even then, since the command would have to read all as well, and it starts the l
 import json
 import logging
 import os
+import secrets
 import threading
 import time
 from collections.abc import Callable, Generator
@@ -49,7 +50,7 @@ class _StateUntil(HookState):
 class HookListener:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._name, self._key = os.urandom(12).hex(), os.urandom(32)
+        self._name, self._key = secrets.token_hex(12), secrets.token_bytes(32)
         self._lock = threading.RLock()
         """A signal handler takes it too."""
         self._offered: dict[str, tuple[Location, Path]] = {}
