@@ -135,8 +135,8 @@ def showings(location: Location, since: float) -> list[Showing]:
 
 
 def times_shown(location: Location) -> Counter[str]:
-    """By id, how often a record has lately borne on a prompt, a file or a failure."""
-    rows = _read(location, "SELECT ids FROM shown WHERE moment IN ('prompt', 'file', 'failure')")
+    """By id, how often a record has lately borne on a prompt, a file, a failure or an attempt."""
+    rows = _read(location, "SELECT ids FROM shown WHERE moment IN ('prompt', 'file', 'failure', 'attempt')")
     return Counter(id for (ids,) in rows for id in json.loads(ids))
 
 

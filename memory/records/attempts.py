@@ -82,8 +82,11 @@ def reworded(view: View, approach: str, name: str) -> list[Record]:
         return []
     item = view.catalog.find_item(name) if name else None
     earlier = _earlier(view, item.id if item else "")[:_COMPARED]
-    others = [attempt for attempt in earlier if attempt.title != approach]
-    return _closest(approach, others, _cosines(others, closeness))[0]
+    by_words = likeness.by_words(approach)
+    others = [attempt for attempt in earlier if by_words(attempt.title) < _CLOSE_BY_WORDS]
+    cosines = _cosines(others, closeness)
+    close = [attempt for attempt in others if cosines[attempt.id] >= _CLOSE_BY_MEANING]
+    return sorted(close, key=lambda attempt: -cosines[attempt.id])
 
 
 def speak_for(transaction: Transaction, name: str, agent: str) -> str:

@@ -17,6 +17,8 @@ _OUTPUT_CHARS = 60_000
 _MOST_FILES = 20
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")
 _OUTPUT_KEYS = ("llmContent", "stdout", "stderr", "output", "content", "text", "text_result_for_llm")
+_UNHEARD = "bearings_record_tried"
+"""The tool's name in OpenCode, whose script adds no text to the reply of an MCP tool."""
 _TURN_KEYS = ("prompt_id", "turn_id", "generation_id", "timestamp")
 
 
@@ -161,10 +163,10 @@ def _after_tool(event: Event, fields: Mapping[str, Any]) -> Event | None:
     if fields.get("is_interrupt") in (True, "true"):
         return None
     if "bearings" in tool:
-        # OpenCode's names lack the prefix, and its script adds no text to the reply of an MCP tool.
-        if re.fullmatch("mcp.*record_tried", tool) and given.get("result") and not failed:
+        reply = _ends(_flat(_decoded(response)), _OUTPUT_CHARS)
+        if tool.endswith("record_tried") and tool != _UNHEARD and "Recorded as " in reply:
             event = event._replace(attempt=Attempt(_text(given, "approach"), _text(given, "item")))
-        return event._replace(own_reply=_ends(_flat(_decoded(response)), _OUTPUT_CHARS))
+        return event._replace(own_reply=reply)
     if re.search("bash|shell|terminal", tool):
         output = _text(fields, "error", "error_message") if failed else ""
         return _after_command(event, given, output or response, failed)

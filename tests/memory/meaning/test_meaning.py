@@ -103,7 +103,7 @@ def test_recording_an_attempt_leaves_the_model_to_the_background(with_model, age
 def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, agent):
     def after_recording(approach, conversation, **more):
         given = {"approach": approach, "result": "No", **more}
-        reply = agent.call("record_tried", **given)
+        _, reply = agent.attempt("record_tried", **given)
         event = {"hook_event_name": "PostToolUse", "session_id": conversation, "tool_response": reply}
         said = agent.call(
             "hook", tool_name="mcp__bearings__record_tried", tool_input=json.dumps(given), **event
@@ -112,7 +112,7 @@ def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, 
 
     agent.call("plan", title="Gallery", items=[{"name": "Uploads"}])
     agent.call(
-        "record_tried", approach="Resize the pictures before sending them", result="Too blurry", item="F001"
+        "record_tried", approach="Resize the pictures before sending them", result="Too blurry…", item="F001"
     )
     assert after_recording("Restart the worker", "one")[1] == "{}"
     agent.call("recall", query=QUESTION)
@@ -123,6 +123,7 @@ def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, 
     assert after_recording("Scale the photos down first", "one", item="F001")[1] == "{}"
     reply, said = after_recording("Resize the pictures after sending them", "two", item="F001")
     assert "Too blurry" in reply and "Too blurry" not in said
+    assert after_recording("Downsize the photos to be sent", "refused", item="F001", outcome="bad")[1] == "{}"
     with_model.write(".memory-bank/bearings.toml", 'hooks_off = ["attempt"]')
     assert after_recording("Make the images smaller before the upload", "three", item="F001")[1] == "{}"
 
