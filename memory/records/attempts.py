@@ -76,16 +76,14 @@ def record(
 
 
 def reworded(view: View, approach: str, name: str) -> list[Record]:
-    """What the model, if it is loaded, would have added to the reply of a write. A hook brings these."""
+    """The attempts that a write is close to in meaning, if the model is loaded. A hook brings these."""
     closeness = meaning.closeness(view, approach)
     if closeness is None:
         return []
     item = view.catalog.find_item(name) if name else None
     earlier = _earlier(view, item.id if item else "")[:_COMPARED]
-    by_words = likeness.by_words(approach)
-    others = [attempt for attempt in earlier if by_words(attempt.title) < _CLOSE_BY_WORDS]
-    cosines = _cosines(others, closeness)
-    close = [attempt for attempt in others if cosines[attempt.id] >= _CLOSE_BY_MEANING]
+    cosines = _cosines(earlier, closeness)
+    close = [attempt for attempt in earlier if cosines[attempt.id] >= _CLOSE_BY_MEANING]
     return sorted(close, key=lambda attempt: -cosines[attempt.id])
 
 

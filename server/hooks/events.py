@@ -19,6 +19,7 @@ _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")
 _OUTPUT_KEYS = ("llmContent", "stdout", "stderr", "output", "content", "text", "text_result_for_llm")
 _UNHEARD = "bearings_record_tried"
 """The tool's name in OpenCode, whose script adds no text to the reply of an MCP tool."""
+_RECORDED = r"Recorded as (failed|worked) on .*\(id "
 _TURN_KEYS = ("prompt_id", "turn_id", "generation_id", "timestamp")
 
 
@@ -57,10 +58,11 @@ class Run(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """One that the agent has just recorded."""
+    """One that the agent has just recorded, by the arguments of its call."""
 
     approach: str
     item: str
+    root: str
 
 
 class Event(NamedTuple):
@@ -164,8 +166,8 @@ def _after_tool(event: Event, fields: Mapping[str, Any]) -> Event | None:
         return None
     if "bearings" in tool:
         reply = _ends(_flat(_decoded(response)), _OUTPUT_CHARS)
-        if tool.endswith("record_tried") and tool != _UNHEARD and "Recorded as " in reply:
-            event = event._replace(attempt=Attempt(_text(given, "approach"), _text(given, "item")))
+        if tool.endswith("record_tried") and tool != _UNHEARD and re.search(_RECORDED, reply):
+            event = event._replace(attempt=Attempt(*(_text(given, name) for name in Attempt._fields)))
         return event._replace(own_reply=reply)
     if re.search("bash|shell|terminal", tool):
         output = _text(fields, "error", "error_message") if failed else ""

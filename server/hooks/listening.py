@@ -2,7 +2,8 @@
 
 It declines one that the command would answer sooner: while it is busy, and until it has read the project.
 It reads the project when the first event comes, so it spends nothing where no command asks. A prompt is taken
-even then, since the command would have to read all as well, and it starts the loading of the model.
+even then, since the command would have to read all as well, and it starts the loading of the model. So is a
+recorded attempt, for which a command has no answer.
 """
 
 import json
@@ -123,7 +124,7 @@ class HookListener:
         text = None
         if (
             event
-            and (event.happening is events.Happening.PROMPT or self._is_read.get(home))
+            and (event.happening is events.Happening.PROMPT or event.attempt or self._is_read.get(home))
             and self._is_free()
         ):
             # The command may be another client's, so the handles that this server granted say nothing of it.

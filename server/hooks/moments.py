@@ -16,10 +16,10 @@ from ...memory.hooks.lookup import CLAIM, FAILED, Card
 from ...memory.hooks.state import Conversation, HookState, Showing
 from ...memory.records.vocabulary import EVERYDAY_WORDS, STOP_WORDS, TALK_WORDS
 from ...storage import database, personal
-from ...storage.root import Location, as_on_disk
+from ...storage.root import Location, as_on_disk, to_path
 from ...storage.short_ids import short
 from . import shell, wording
-from .events import OPENING, Event, Happening, Run
+from .events import OPENING, Attempt, Event, Happening, Run
 from .sources import Source
 
 _FAILURES_BEFORE_ASKING = 2
@@ -164,10 +164,7 @@ class Hook:
                 with self._source.lookup(location) as lookup:
                     if "failure" not in lookup.note("off"):
                         quoting += self._seen_from_home(location, lookup.quoting(run.output))
-        alike: list[Card] = []
-        if event.attempt:
-            location = self._home_in(self._here)
-            alike = self._seen_from_home(location, self._source.reworded(location, event.attempt))
+        alike = self._reworded(event.attempt) if event.attempt else []
         paths, citing = self._cards_for_files([*event.edited, *event.read])
         with self._conversation() as conversation:
             if self._is_repeat(conversation):
@@ -177,11 +174,23 @@ class Hook:
             self._note_edits(conversation)
             failures = _note_run(conversation, run, quoting) if run else 0
             text = self._give(conversation, "failure", "on this error", quoting)
-            text = text or self._give(conversation, "attempt", "on attempts that may be like this one", alike)
+            # These complete a tool's reply, and an agent that goes round in circles has seen them before.
+            about = "on attempts that may be like this one"
+            text = text or self._give(conversation, "attempt", about, alike, again=True)
             if not text and not failures:
                 ranked = _ranked(citing, conversation)
                 text = self._give(conversation, "file", f"on {', '.join(paths[:3])}", ranked)
         return self._ask_for_fix(run, failures) if run and failures else text
+
+    def _reworded(self, attempt: Attempt) -> list[Card]:
+        """The attempts that are close in meaning, and that the tool's reply has not named."""
+        location = self._home_in(self._here)
+        if attempt.root:
+            location = self._source.around(os.path.realpath(self._folder / to_path(attempt.root)))
+        if location is None:
+            return []
+        found, reply = self._source.reworded(location, attempt), self._event.own_reply
+        return self._seen_from_home(location, (one for one in found if f"id {short(one.id)})" not in reply))
 
     def _ask_for_fix(self, run: Run, failures: int) -> str:
         from ...memory.hooks.checkpoints import redacted
@@ -226,16 +235,18 @@ class Hook:
             conversation.answered[occasion] = self._now
         return False
 
-    def _give(self, conversation: Conversation, moment: str, about: str, found: Iterable[Card]) -> str:
+    def _give(
+        self, conversation: Conversation, moment: str, about: str, found: Iterable[Card], again: bool = False
+    ) -> str:
         given = set(conversation.given)
-        new = list({card.id: card for card in found if short(card.id) not in given}.values())
+        new = list({card.id: card for card in found if again or short(card.id) not in given}.values())
 
         def outdated(card: Card) -> Sequence[str]:
             return self._source.outdated(self._homes[card.id], card)
 
         text, ids = wording.cards(about, new, outdated)
         if text and self._is_awaited():
-            conversation.given += map(short, ids)
+            conversation.given += (short(id) for id in ids if short(id) not in given)
             self._state.log(Showing(self._now, moment, ids, len(text)))
         return text
 

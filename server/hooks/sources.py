@@ -129,7 +129,8 @@ class ServerSource(Source):
         with self.reading(location) as view:
             if "attempt" in settings(view.tree).hooks_off:
                 return []
-            return [cards.card(view, record) for record in attempts.reworded(view, *attempt)]
+            found = attempts.reworded(view, attempt.approach, attempt.item)
+            return [cards.card(view, record) for record in found]
 
 
 class CommandSource(Source):

@@ -100,32 +100,58 @@ def test_recording_an_attempt_leaves_the_model_to_the_background(with_model, age
     assert threads == {"embedder"}
 
 
-def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, agent):
-    def after_recording(approach, conversation, **more):
-        given = {"approach": approach, "result": "No", **more}
-        _, reply = agent.attempt("record_tried", **given)
-        event = {"hook_event_name": "PostToolUse", "session_id": conversation, "tool_response": reply}
-        said = agent.call(
-            "hook", tool_name="mcp__bearings__record_tried", tool_input=json.dumps(given), **event
-        )
-        return reply, said
+def after_recording(agent, approach, conversation="one", **more):
+    """The reply of `record_tried`, and that of its hook."""
+    given = {"approach": approach, "result": "No", **more}
+    _, reply = agent.attempt("record_tried", **given)
+    event = {"hook_event_name": "PostToolUse", "session_id": conversation, "tool_response": reply}
+    said = agent.call("hook", tool_name="mcp__bearings__record_tried", tool_input=json.dumps(given), **event)
+    return reply, said
 
+
+def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, agent):
     agent.call("plan", title="Gallery", items=[{"name": "Uploads"}])
-    agent.call(
-        "record_tried", approach="Resize the pictures before sending them", result="Too blurry…", item="F001"
-    )
-    assert after_recording("Restart the worker", "one")[1] == "{}"
+    after_recording(agent, "Resize the pictures before sending them", result="Too blurry…", item="F001")
+    assert after_recording(agent, "Restart the worker")[1] == "{}"
     agent.call("recall", query=QUESTION)
-    reply, said = after_recording("Shrink images prior to upload", "one", item="F001")
-    assert (
-        "Too blurry" not in reply and "Too blurry" in said and "Shrink" not in said and "worker" not in said
-    )
-    assert after_recording("Scale the photos down first", "one", item="F001")[1] == "{}"
-    reply, said = after_recording("Resize the pictures after sending them", "two", item="F001")
+    reply, said = after_recording(agent, "Shrink images prior to upload", item="F001")
+    assert "Too blurry" not in reply and "Too blurry" in said
+    assert "Shrink" not in said and "worker" not in said
+    assert "Too blurry" in after_recording(agent, "Scale the photos down first", item="F001")[1]
+    reply, said = after_recording(agent, "Resize the pictures after sending them", "two", item="F001")
     assert "Too blurry" in reply and "Too blurry" not in said
-    assert after_recording("Downsize the photos to be sent", "refused", item="F001", outcome="bad")[1] == "{}"
+    for refused in ({"item": "F001", "outcome": "bad"}, {"item": "Recorded as failed"}):
+        assert after_recording(agent, "Downsize the photos to be sent", **refused)[1] == "{}"
     with_model.write(".memory-bank/bearings.toml", 'hooks_off = ["attempt"]')
-    assert after_recording("Make the images smaller before the upload", "three", item="F001")[1] == "{}"
+    assert after_recording(agent, "Make the images smaller before the upload", item="F001")[1] == "{}"
+
+
+def test_the_hook_brings_a_rewording_for_which_the_reply_had_no_room(agent):
+    agent.call("recall", query=QUESTION)
+    earlier = "Parse the multipart body with larger chunks for each read call"
+    agent.call("record_tried", approach=earlier, result="No faster")
+    for way in ("in a thread", "lazily", "in Rust"):
+        agent.call("record_tried", approach=f"Parse file uploads {way}", result="No")
+    reply, said = after_recording(agent, "Read bigger chunks when parsing file uploads")
+    assert "No faster" not in reply and "No faster" in said
+
+
+def test_the_hook_looks_in_the_project_that_the_attempt_was_recorded_in(with_model, agent):
+    with_model.write("gallery/.memory-bank/bearings.toml", "")
+    root = str(with_model.path / "gallery")
+    agent.call("record_tried", approach="Resize the pictures before sending them", result="Blurry", root=root)
+    agent.call("recall", query=QUESTION, root=root)
+    assert "Blurry" in after_recording(agent, "Shrink images prior to upload", root=root)[1]
+
+
+def test_a_server_takes_an_attempt_as_the_first_event_of_a_command(with_model, servers):
+    [server] = servers(with_model.path)
+    server.call("record_tried", approach="Resize the pictures before sending them", result="Too blurry")
+    server.call("recall", query=QUESTION)
+    given = {"approach": "Shrink images prior to upload", "result": "No"}
+    reply = server.call("record_tried", **given)
+    event = {"tool_name": "mcp_bearings_record_tried", "tool_input": given, "tool_response": reply}
+    assert "Too blurry" in with_model.cli("hook-event", "gemini", "AfterTool", input=json.dumps(event)).stdout
 
 
 def test_the_end_of_a_long_record_and_its_when_are_found(agent):
