@@ -18,6 +18,8 @@ from typing import NamedTuple
 _MOST_LINES = 12
 _LINE_CHARS = 400
 _CODE_WEIGHT, _NAME_WEIGHT = 3, 2
+_MOST_APART = 20
+"""In the index's words, of which a path or an address has several."""
 
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 _TROUBLE = (
@@ -42,7 +44,8 @@ _WARNING = r"^(?!e {2,}|failed |\w+warning: ).*warning\b.*:"
 """One that was raised as an error starts the last line of a traceback, or follows pytest's mark."""
 
 _TOKEN = (
-    r"(?P<place>(?<![^\s(\[\"'`])[^\s:'\"`(\[]+\.\w+(?:(?::\d+)+|\(\d+,\d+\))|^\S+: (?:line )?\d+:)"
+    r"(?P<place>(?<![^\s(\[\"'`])[^\s:'\"`(\[]+\.\w+(?:(?::\d+)+|\(\d+,\d+\))|^\S+: (?:line )?\d+:"
+    r"|\b(?:col|column|char|offset|position) \d+\b)"
     r"|(?P<address>\b\w+://[^\s'\"`)]+|\b(?:localhost|[a-z][\w-]*(?:\.[\w-]+)+):\d+|\blocalhost\b)"
     r"|(?P<path>(?<![\w.~@+/\\-])(?:(?:[A-Za-z]:)?[\w.~@+-]*(?:[/\\]+[\w.~@+-]*[\w+])+/?"
     r"|[\w.-]+\.(?:[chm]|cc|cpp|hpp|py|rs|go|[jt]sx?|[cm]js|java|rb|sh|json|ya?ml|toml|txt|lock|db|so|o)\b))"
@@ -82,6 +85,8 @@ class Word(NamedTuple):
     weight: int
     """How much it says about which error this is."""
     before: _Gap
+    is_apart: bool
+    """Between it and the word before stands a path, or something that was dropped."""
 
 
 Line = Sequence[Word]
@@ -116,15 +121,24 @@ def gist(output: str) -> str:
     return next((line for line in lines if looks_failed(line)), lines[-1] if lines else "no output")[:200]
 
 
-def phrases(lines: Sequence[Line]) -> list[str]:
-    """A record that quotes one of the lines holds at least one of these."""
+def queries(lines: Sequence[Line]) -> list[str]:
+    """For FTS5. A record that quotes one of the lines meets at least one of these.
+
+    The index has the records as they were written, so with the parts that vary.
+    """
     found: list[str] = []
     for line in lines:
-        found += [word.written for word in line if word.weight > 1 or word.text == "/"]
-        for one, other in pairwise(line):
-            if (one.weight or other.weight) and "/" not in (one.text, other.text):
-                found.append(f"{one.written} {other.written}")
+        found += [_term(word) for word in line if word.weight > 1 or word.text == "/"]
+        for one, other in pairwise(word for word in line if word.text != "/"):
+            if one.weight or other.weight:
+                first, second = _term(one), _term(other)
+                near = f"NEAR({first} {second}, {_MOST_APART})"
+                found.append(near if other.is_apart else f"{first} + {second}")
     return list(dict.fromkeys(found))
+
+
+def _term(word: Word) -> str:
+    return f'"{word.written}"' if word.text in ("/", word.written) else f'"{word.text}"*'
 
 
 def strength(lines: Sequence[Line], text: str) -> int:
@@ -141,7 +155,7 @@ def strength(lines: Sequence[Line], text: str) -> int:
 @lru_cache(maxsize=256)
 def words(text: str) -> Line:
     found: list[Word] = []
-    gap, end = _Gap.STOP, 0
+    gap, end, is_apart = _Gap.STOP, 0, False
     # The quotes around a name do not end a clause, as those around a quotation do.
     names = [name.span(1) for name in re.finditer(_NAME, text)]
     in_a_name = {place for start, stop in names for place in range(start, stop)}
@@ -152,18 +166,19 @@ def words(text: str) -> Line:
             gap = _Gap.STOP
         elif ":" in between and gap is _Gap.SPACE:
             gap = _Gap.COLON
-        word = _word(token.lastgroup, token[0], gap, token.start() in in_a_name)
+        word = _word(token.lastgroup, token[0], gap, token.start() in in_a_name, is_apart)
+        is_apart = word is None or word.text == "/"
         if word:
             found.append(word)
             gap = _Gap.SPACE
     return found
 
 
-def _word(kind: str | None, written: str, gap: _Gap, is_name: bool) -> Word | None:
+def _word(kind: str | None, written: str, gap: _Gap, is_name: bool, is_apart: bool) -> Word | None:
     lowered = written.lower()
     if kind == "path":
         name = re.split(r"[/\\]", lowered.rstrip("/"))[-1]
-        return None if name in _LABELS else Word("/", name, 0, gap)
+        return None if name in _LABELS else Word("/", name, 0, gap, is_apart)
     if kind != "word" or lowered in _LABELS:
         return None
     # A number at the end counts something, as in `worker3`, unless it is an error's code, as in `TS2307`.
@@ -174,7 +189,7 @@ def _word(kind: str | None, written: str, gap: _Gap, is_name: bool) -> Word | No
         weight = _CODE_WEIGHT
     else:
         weight = _NAME_WEIGHT if is_name else 1
-    return Word(text, lowered, weight, gap)
+    return Word(text, lowered, weight, gap, is_apart)
 
 
 def _runs(line: Line, record: Line, places: dict[str, list[int]]) -> Iterator[tuple[int, int, int]]:

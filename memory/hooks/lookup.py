@@ -27,7 +27,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, tokenize = "unicode61 
 """
 CLAIM, RULE, FAILED = "claim", "rule", "failed attempt"
 _COMPARED = 20
-_MOST_PHRASES = 150
+_MOST_QUERIES = 150
 _MOST_FOR_A_PATH = 200
 
 
@@ -103,15 +103,14 @@ class Lookup:
     def quoting(self, output: str) -> list[Card]:
         """The cards that quote an error in a command's output: remedies first, then the fullest quotation."""
         lines = [errors.words(line) for line in errors.error_lines(_storable(output))]
-        phrases = [phrase.replace('"', " ") for phrase in errors.phrases(lines)[:_MOST_PHRASES]]
-        if not phrases:
+        wanted = " OR ".join(errors.queries(lines)[:_MOST_QUERIES])
+        if not wanted:
             return []
         query = """
             SELECT card, text
             FROM (SELECT rowid, text FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?) best
             JOIN cards ON key = best.rowid
         """
-        wanted = " OR ".join(f'"{phrase}"' for phrase in phrases)
         scored: list[tuple[int, Card]] = []
         for card, text in self.connection.execute(query, (wanted, _COMPARED)):
             strength = errors.strength(lines, text)

@@ -21,6 +21,9 @@ RECORDS = {
     "config": "FileNotFoundError: [Errno 2] No such file or directory: '/home/ann/app/conf/local.ini'",
     "port": "OSError: [Errno 98] Address already in use -> a dev server is still running",
     "count": "ValueError: pool at 0x7f3a2c10 has 17 open leases, expected 4. Close the pool in teardown.",
+    "redirects": "`Exceeded 30 redirects.` means that a cookie was lost",
+    "timeout": "`Timeout 30000ms exceeded` is the browser's first download",
+    "worker": "`worker3 crashed`: it ran out of memory",
     "json": "JSONDecodeError: Expecting value: line 1 column 1 (char 0) is the proxy's HTML page",
     "tool": "`sh: 1: protocx: not found`: run make tools",
     "header": "src/tls.c:3:10: fatal error: opensslx/ssl.h: No such file or directory. Install libssl-dev.",
@@ -75,6 +78,9 @@ CASES = [
     (None, PYTHON, "import os; open(os.path.abspath('data/seed.csv'))"),
     ("port", PYTHON, BOUND),
     ("count", PYTHON, "raise ValueError(f'pool at {id(1):#x} has 203 open leases, expected 8')"),
+    ("redirects", PYTHON, "raise OSError('Exceeded 12 redirects.')"),
+    ("timeout", "node main", "throw new Error('Timeout 500ms exceeded')"),
+    ("worker", PYTHON, "raise RuntimeError('worker12 crashed')"),
     ("json", PYTHON, "import json; json.loads('\\n\\n  <html>')"),
     (None, PYTHON, "import json; json.loads('1 2')"),
     (None, PYTHON, "assert 1 == 2"),
@@ -153,3 +159,32 @@ def test_the_output_of_a_success_does_not_look_failed(output):
 @given(st.text(st.sampled_from([*"ab_E1/\\.:'\"`(*-\n\0é ", "\ud800"])))
 def test_any_output_can_be_looked_up(lookup, output):
     assert lookup.quoting(f"error: {output}") == []
+
+
+VARYING = [
+    ("30", "1200"),
+    ("0x7f3a", "0x91c0"),
+    ("10.0.0.1:5432", "localhost:6543"),
+    ("https://one.invalid/a/b", "http://two.invalid"),
+    ("/home/ann/one.bin", "data/two.bin"),
+    ("123e4567-e89b-12d3-a456-426614174000", "deadbeef01"),
+]
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*VARYING, ("shard3", "shard41"), *((word, word) for word in ("stale", "lease", "is"))]
+        ),
+        min_size=1,
+        max_size=5,
+    )
+)
+def test_the_index_finds_every_record_that_counts_as_a_quotation(pieces):
+    quoted, printed = (" ".join(words) for words in zip(*pieces, strict=True))
+    text = f"`{quoted}` needs a restart"
+    with closing(database.connect(None, SCHEMA, durable=False)) as connection:
+        lookup = Lookup(connection)
+        lookup.fill({"facts": Batch("", lambda: [Card("one", "fact", text, quotes=True)])})
+        found = lookup.quoting(f"error: {printed}")
+    assert bool(found) == bool(errors.strength([errors.words(f"error: {printed}")], text))
