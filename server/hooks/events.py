@@ -62,6 +62,7 @@ class Attempt(NamedTuple):
 
     approach: str
     item: str
+    agent: str
     root: str
 
 
@@ -166,7 +167,8 @@ def _after_tool(event: Event, fields: Mapping[str, Any]) -> Event | None:
         return None
     if "bearings" in tool:
         reply = _ends(_flat(_decoded(response)), _OUTPUT_CHARS)
-        if tool.endswith("record_tried") and tool != _UNHEARD and re.search(_RECORDED, reply):
+        is_write = tool.endswith("record_tried") and tool != _UNHEARD and given.get("result")
+        if is_write and re.search(_RECORDED, reply):
             event = event._replace(attempt=Attempt(*(_text(given, name) for name in Attempt._fields)))
         return event._replace(own_reply=reply)
     if re.search("bash|shell|terminal", tool):

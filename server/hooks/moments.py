@@ -16,7 +16,7 @@ from ...memory.hooks.lookup import CLAIM, FAILED, Card
 from ...memory.hooks.state import Conversation, HookState, Showing
 from ...memory.records.vocabulary import EVERYDAY_WORDS, STOP_WORDS, TALK_WORDS
 from ...storage import database, personal
-from ...storage.root import Location, as_on_disk, to_path
+from ...storage.root import Location, as_on_disk
 from ...storage.short_ids import short
 from . import shell, wording
 from .events import OPENING, Attempt, Event, Happening, Run
@@ -184,12 +184,8 @@ class Hook:
 
     def _reworded(self, attempt: Attempt) -> list[Card]:
         """The attempts that are close in meaning, and that the tool's reply has not named."""
-        location = self._home_in(self._here)
-        if attempt.root:
-            location = self._source.around(os.path.realpath(self._folder / to_path(attempt.root)))
-        if location is None:
-            return []
-        found, reply = self._source.reworded(location, attempt), self._event.own_reply
+        location, found = self._source.reworded(attempt)
+        reply = self._event.own_reply
         return self._seen_from_home(location, (one for one in found if f"id {short(one.id)})" not in reply))
 
     def _ask_for_fix(self, run: Run, failures: int) -> str:

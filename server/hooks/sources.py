@@ -71,9 +71,9 @@ class Source(ABC):
                 self.pause_store()
             yield view
 
-    def reworded(self, location: Location, attempt: Attempt) -> list[Card]:
-        """Earlier attempts that are close in meaning. Only a server has the model."""
-        return []
+    def reworded(self, attempt: Attempt) -> tuple[Location, list[Card]]:
+        """An attempt's project, and earlier ones that are close in meaning. Only a server has the model."""
+        return self.home, []
 
     def pause_store(self) -> None:
         if os.environ.get("BEARINGS_STORE"):
@@ -121,16 +121,21 @@ class ServerSource(Source):
         with self.reading(location) as view:
             yield LiveLookup.of(view, self._granted)
 
-    def reworded(self, location: Location, attempt: Attempt) -> list[Card]:
+    def reworded(self, attempt: Attempt) -> tuple[Location, list[Card]]:
         from ...layouts.common.settings import settings
         from ...memory.hooks import cards
+        from ...memory.project.project import Project
         from ...memory.records import attempts
 
+        # The same way as the write took.
+        named = self._session.locate(attempt.root, str(self.home.root)) if attempt.root else None
+        project = Project(self._session, named or self.home, root_named=named is not None)
+        location = project.following(attempt.item, attempt.agent).location
         with self.reading(location) as view:
             if "attempt" in settings(view.tree).hooks_off:
-                return []
+                return location, []
             found = attempts.reworded(view, attempt.approach, attempt.item)
-            return [cards.card(view, record) for record in found]
+            return location, [cards.card(view, record) for record in found]
 
 
 class CommandSource(Source):

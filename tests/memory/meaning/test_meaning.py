@@ -100,13 +100,13 @@ def test_recording_an_attempt_leaves_the_model_to_the_background(with_model, age
     assert threads == {"embedder"}
 
 
-def after_recording(agent, approach, conversation="one", **more):
+def after_recording(agent, approach, /, conversation="one", cwd="", **more):
     """The reply of `record_tried`, and that of its hook."""
     given = {"approach": approach, "result": "No", **more}
     _, reply = agent.attempt("record_tried", **given)
     event = {"hook_event_name": "PostToolUse", "session_id": conversation, "tool_response": reply}
-    said = agent.call("hook", tool_name="mcp__bearings__record_tried", tool_input=json.dumps(given), **event)
-    return reply, said
+    event |= {"tool_name": "mcp__bearings__record_tried", "tool_input": json.dumps(given), "cwd": cwd}
+    return reply, agent.call("hook", **event)
 
 
 def test_the_hook_after_recording_an_attempt_brings_what_it_rewords(with_model, agent):
@@ -142,6 +142,28 @@ def test_the_hook_looks_in_the_project_that_the_attempt_was_recorded_in(with_mod
     agent.call("record_tried", approach="Resize the pictures before sending them", result="Blurry", root=root)
     agent.call("recall", query=QUESTION, root=root)
     assert "Blurry" in after_recording(agent, "Shrink images prior to upload", root=root)[1]
+    with_model.write("src/app.py", "")
+    elsewhere = str(with_model.path / "src")
+    assert "Blurry" in after_recording(agent, "Scale the photos down first", cwd=elsewhere, root="gallery")[1]
+
+
+@pytest.mark.parametrize("naming", ["item", "agent"])
+def test_the_hook_follows_a_claim_to_its_worktree_as_the_write_did(with_model, agent, naming):
+    with_model.commit()
+    side = str(with_model.worktree("side").path)
+    agent.call("plan", title="Gallery", items=[{"name": "Uploads"}], root=side)
+    item, handle = agent.pick(root=side)
+    claim = {"item": item} if naming == "item" else {"agent": handle}
+    agent.call("record_tried", approach="Resize the pictures before sending them", result="Blurry", **claim)
+    agent.call("recall", query=QUESTION, root=side)
+    _, said = after_recording(agent, "Shrink images prior to upload", **claim)
+    assert "Blurry" in said and "unmerged" not in said
+
+
+def test_a_question_has_no_hook_whatever_its_reply_quotes(agent):
+    for way in ("in a thread", "lazily", "in Rust", "in chunks"):
+        agent.call("record_tried", approach=f"Parse uploads {way}", result="Recorded as failed on CI (id 42)")
+    assert after_recording(agent, "Parse uploads twice", result="")[1] == "{}"
 
 
 def test_a_server_takes_an_attempt_as_the_first_event_of_a_command(with_model, servers):
