@@ -44,11 +44,12 @@ _WARNING = r"^(?!e {2,}|failed |\w+warning: ).*warning\b.*:"
 """One that was raised as an error starts the last line of a traceback, or follows pytest's mark."""
 
 _TOKEN = (
-    r"(?P<place>(?<![^\s(\[\"'`])[^\s:'\"`(\[]+\.\w+(?:(?::\d+)+|\(\d+,\d+\))|^\S+: (?:line )?\d+:"
-    r"|\b(?:col|column|char|offset|position) \d+\b)"
+    r"(?P<place>(?<![^\s(\[\"'`])[^\s:'\"`(\[]+\.\w+(?:(?::\d+)+|\(\d+,\d+\))|^\S+: (?:line )?\d+:)"
     r"|(?P<address>\b\w+://[^\s'\"`)]+|\b(?:localhost|[a-z][\w-]*(?:\.[\w-]+)+):\d+|\blocalhost\b)"
     r"|(?P<path>(?<![\w.~@+/\\-])(?:(?:[A-Za-z]:)?[\w.~@+-]*(?:[/\\]+[\w.~@+-]*[\w+])+/?"
     r"|[\w.-]+\.(?:[chm]|cc|cpp|hpp|py|rs|go|[jt]sx?|[cm]js|java|rb|sh|json|ya?ml|toml|txt|lock|db|so|o)\b))"
+    r"|(?P<position>(?:(?<=\d )|(?<=\d, )|(?<=\())(?:col|column|char)(?= \d))"
+    r"|(?P<status>(?:(?<=HTTP )|(?<=status )|(?<=code )|(?<=Error ))[45]\d\d\b)"
     r"|(?P<number>\b[0-9a-f]{8}-[0-9a-f-]{27}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\bv?\d(?:[\w.:]*\w)?)"
     r"|(?P<word>\w+(?:'t\b)?)"
 )
@@ -179,6 +180,8 @@ def _word(kind: str | None, written: str, gap: _Gap, is_name: bool, is_apart: bo
     if kind == "path":
         name = re.split(r"[/\\]", lowered.rstrip("/"))[-1]
         return None if name in _LABELS else Word("/", name, 0, gap, is_apart)
+    if kind in ("position", "status"):
+        return Word(written, written, int(kind == "status"), gap, is_apart)
     if kind != "word" or lowered in _LABELS:
         return None
     # A number at the end counts something, as in `worker3`, unless it is an error's code, as in `TS2307`.
@@ -213,12 +216,14 @@ def _runs(line: Line, record: Line, places: dict[str, list[int]]) -> Iterator[tu
 
 def _judge(line: Line, record: Line, here: int, there: int, length: int) -> int:
     run, quoted = line[here : here + length], record[there : there + length]
-    weight = sum(word.weight for word in run)
-    files = [
-        re.sub(r"\d+", "", one.written) == re.sub(r"\d+", "", other.written)
-        for one, other in zip(run, quoted, strict=True)
-        if one.text == "/"
-    ]
+    weight, files = 0, list[bool]()
+    for one, other in zip(run, quoted, strict=True):
+        if one.text == "/":
+            files.append(re.sub(r"\d+", "", one.written) == re.sub(r"\d+", "", other.written))
+        elif one.written == other.written:
+            weight += one.weight
+        elif _NAME_WEIGHT in (one.weight, other.weight):
+            return 0  # `worker3` may be `worker7`, but the name `'urllib2'` is not `'urllib3'`.
     if any(files) and length > 3:
         weight += _NAME_WEIGHT
     opens, closes = _edges(line, here, length)
