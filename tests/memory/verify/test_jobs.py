@@ -59,15 +59,24 @@ def test_an_edit_ends_the_run_that_it_outdates(repo, shop, slow):
 
 
 @pytest.mark.parametrize("tracked", [False, True])
-def test_a_file_that_the_tests_write_does_not_restart_them_for_ever(repo, shop, tracked):
+def test_a_file_that_the_tests_write_does_not_restart_them_for_ever(repo, shop, slow, tracked):
     if tracked:
         repo.write("results.txt", "")
-    writing = "import os, time; open('results.txt', 'w').write(str(os.getpid())); time.sleep(0.3)\n"
-    repo.write(SHOP.own, writing + SHOP.text("Own"))
+    writing = "import time; open('results.txt', 'w').write(str(time.time_ns()))\n"
+    repo.write(SHOP.own, writing + slow.code + SHOP.text("Own"))
     repo.commit()
     shop.pick(baseline=False)
-    replies = (shop.call("finish", **DONE, wait=0.25) for _ in range(200))
-    assert any("is passing" in reply for reply in replies)
+
+    def run_outlives_a_call(wait):
+        earlier = slow.alive()
+        assert "still running" in shop.call("finish", **DONE, wait=wait)
+        wait_until(slow.alive)
+        return earlier == slow.alive()
+
+    # A call must be waiting as the file is written, and how long a run takes to start depends on the machine.
+    assert any(map(run_outlives_a_call, (0.25, 0.5, 1, 2, 4, 8)))
+    slow.gate.touch()
+    assert "is passing" in shop.call("finish", **DONE)
 
 
 def test_a_slow_baseline_reports_a_regression_on_the_next_call(repo, shop, slow, monkeypatch):
